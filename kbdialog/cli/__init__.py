@@ -1,0 +1,27 @@
+"""The `kbdialog` command. Each subcommand imports the library late, so that help is instant."""
+
+import sys
+
+import typer
+
+from ..errors import InputError
+from . import chat, evaluate, train
+
+app = typer.Typer(
+    help="Give it a table, get a small assistant that answers from that table.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(train.train)
+app.command()(evaluate.evaluate)
+app.command()(chat.chat)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="kbdialog")
+    except (InputError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,48 @@
+"""`kbdialog chat`."""
+
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ..errors import InputError
+from .output import quiet_libraries, show_reply
+
+
+def chat(
+    checkpoint: Annotated[str, Argument(help="A checkpoint's folder.")],
+    kb: Annotated[Path | None, Option(help="A table to use in place of the model's own.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print each reply as a line of JSON.")] = False,
+) -> None:
+    """Talk to a model, one message a line. Each reply comes with the rows behind it."""
+    from ..models.classes import load_model
+    from ..pipeline import KbDialoguePipeline
+
+    quiet_libraries()
+    bot = KbDialoguePipeline(load_model(checkpoint), kb=kb)
+    bot("hello")  # indexes the table, and reports an unusable one before anything is typed
+    history: list[dict[str, str]] = []
+    for line in _typed_lines():
+        message = {"role": "user", "content": line}
+        try:
+            reply = bot([*history, message])
+        except InputError as error:
+            print(f"error: {error}", file=sys.stderr)
+            if as_json:  # a program counts on one line for each of its own
+                print(json.dumps({"error": str(error)}), flush=True)
+            continue
+        history += [message, {"role": "assistant", "content": reply["text"]}]
+        print(json.dumps(reply) if as_json else show_reply(reply), flush=True)
+
+
+def _typed_lines() -> Iterator[str]:
+    if is_terminal := sys.stdin.isatty():
+        print("Type a message. Ctrl-D ends the chat.", file=sys.stderr)
+    while True:
+        try:
+            yield input("you: " if is_terminal else "")
+        except EOFError:
+            return

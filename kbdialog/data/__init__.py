@@ -1,0 +1,1 @@
+"""The dialogue schema, the benchmarks, DELEX and RELEX."""

@@ -1,0 +1,84 @@
+"""Dialogues in the chat convention. Models see them only in this form, without annotations."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+from ..errors import InputError
+from ..kb.table import KnowledgeBase, Table, cell_text
+
+ROLES = ("user", "assistant", "tool")
+MAX_MESSAGE_LENGTH = 20_000
+
+
+class Message(NamedTuple):
+    role: str
+    content: str
+
+    def tool_fields(self) -> dict[str, str]:
+        """A tool's facts: the members of a JSON object, or else the whole text as `result`."""
+        try:
+            fields = json.loads(self.content, parse_float=str)
+        except (ValueError, RecursionError):
+            fields = None
+        if not isinstance(fields, dict):
+            fields = {"result": self.content}
+        return {name: text for name, value in fields.items() if (text := cell_text(value).strip())}
+
+
+@dataclass(frozen=True)
+class Dialogue:
+    messages: Sequence[Message]
+    kb: KnowledgeBase | None = None  # its own table, if it has one
+
+    @classmethod
+    def from_dict(cls, example: Mapping[str, Any]) -> Self:
+        return cls(parse_messages(example.get("messages")), parse_kb(example.get("kb")))
+
+    def reply_positions(self) -> list[int]:
+        """The assistant's messages that answer something: the turns to learn or to score."""
+        return [i for i, message in enumerate(self.messages) if i and message.role == "assistant"]
+
+    def histories(self) -> Iterator[Sequence[Message]]:
+        return (self.messages[:position] for position in self.reply_positions())
+
+    def replies(self) -> list[str]:
+        return [self.messages[position].content for position in self.reply_positions()]
+
+
+def parse_messages(messages: object) -> list[Message]:
+    """Check a conversation. A string is one message from the user; `system` ones are left out."""
+    if isinstance(messages, str):
+        messages = [Message("user", messages)]
+    if not isinstance(messages, Sequence) or not messages:
+        raise InputError("A conversation is a string, or a list of one or more messages.")
+    parsed = (_parse_message(number, message) for number, message in enumerate(messages, 1))
+    return [message for message in parsed if message.role != "system"]
+
+
+def _parse_message(number: int, message: object) -> Message:
+    if isinstance(message, Mapping):
+        message = Message(str(message.get("role")).strip().lower(), message.get("content"))  # type: ignore[arg-type]
+    if not isinstance(message, Message) or not isinstance(message.content, str):
+        raise InputError(f"Message {number} needs a 'role' and a 'content' that is text.")
+    if message.role not in (*ROLES, "system"):
+        raise InputError(f"Message {number} has role {message.role!r}; use {', '.join(ROLES)}.")
+    if len(message.content) > MAX_MESSAGE_LENGTH:
+        raise InputError(
+            f"Message {number} has {len(message.content):,} characters; "
+            f"the limit is {MAX_MESSAGE_LENGTH:,}."
+        )
+    # A terminal hands over undecodable bytes as lone surrogates, which tokenizers reject.
+    return Message(message.role, message.content.encode(errors="replace").decode())
+
+
+def parse_kb(kb: object) -> KnowledgeBase | None:
+    """A dialogue's own table: a list of records, or of tables as `datasets` holds them."""
+    if kb is None or isinstance(kb, KnowledgeBase):
+        return kb
+    if not isinstance(kb, list):
+        raise InputError("A dialogue's 'kb' is a list of records.")
+    if all(isinstance(item, dict) and item.keys() == {"name", "columns", "rows"} for item in kb):
+        return KnowledgeBase(Table(**table) for table in kb)
+    return KnowledgeBase([Table.from_records("table", kb)])

@@ -1,0 +1,265 @@
+"""Find a table's values, and numbers, in text.
+
+Templates, labels, features and citations all come from this one finder. It joins a run of words
+into a key and walks the sorted keys, so its time does not depend on the number of rows, and it
+needs no automaton beside the keys themselves.
+"""
+
+import string
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import accumulate
+from typing import NamedTuple, Self
+
+from .schema import TableSchema
+from .table import KnowledgeBase
+from .text import FUNCTION_WORDS, NUMBER_WORDS, WORD, Quantity, fold, parse_quantity, value_key
+
+_SUFFIXES = ("s", "es", "ly", "ern")  # museums, moderately, northern
+_SHORTEST_SPLIT_KEY = 5  # "a sk" is not "ask"
+_SHORTEST_TYPO = 5
+_LONGEST_TYPO = 40
+_LONG_WORD = 8  # a word this long is rarely one edit from a value by chance
+_MOST_TYPO_WORDS = 4
+
+
+class Mention(NamedTuple):
+    start: int
+    end: int
+    key: str
+    value: str  # the table's spelling, or the text's where the table lacks the value
+    columns: tuple[str, ...]  # the columns that hold it
+    kind: str  # its first column, or "number", "time" or "code"
+    quantity: Quantity | None = None
+
+
+def overlay(first: Sequence[Mention], second: Iterable[Mention]) -> list[Mention]:
+    """All of `first`, and those of `second` that overlap none of it, left to right."""
+    taken = {place for mention in first for place in range(mention.start, mention.end)}
+    return sorted([*first, *(m for m in second if taken.isdisjoint(range(m.start, m.end)))])
+
+
+def is_near_word(text: str, mention: Mention, name: str) -> bool:
+    """Whether a column's name stands beside a number, as in "4 stars" or "a rating of 4"."""
+    before = WORD.findall(fold(text[max(0, mention.start - 40) : mention.start]))[-3:]
+    after = WORD.findall(fold(text[mention.end : mention.end + 40]))[:1]
+    stems = {word.rstrip("s") for word in WORD.findall(fold(name))}
+    return any(word.rstrip("s") in stems for word in before + after)
+
+
+class _Word(NamedTuple):
+    start: int
+    end: int
+    key: str
+
+
+class _Match(NamedTuple):
+    key: str
+    words: int
+    suffix_length: int = 0
+
+
+class MentionFinder:
+    """Finds values whatever their case, accents, spacing and punctuation.
+
+    Given `ordinary_words`, it also finds values that are inflected, cut short or misspelt, and
+    uses those words to tell such a value from plain language.
+
+    >>> finder = MentionFinder([("name", "caferouge", "Café Rouge")])
+    >>> [(m.value, m.kind) for m in finder.find("is CAFE-ROUGE open at 9:30?")]
+    [('Café Rouge', 'name'), ('9:30', 'time')]
+    """
+
+    def __init__(
+        self,
+        values: Iterable[tuple[str, str, str]],
+        ordinary_words: Collection[str] | None = None,
+    ) -> None:
+        """`values` holds (column, key, spelling)."""
+        self._ordinary_words = ordinary_words
+        self._spellings: dict[str, str] = {}
+        self._columns: dict[str, tuple[str, ...]] = {}
+        self._aliases: dict[str, str] = {}
+        shared: dict[tuple[str, ...], tuple[str, ...]] = {}
+        for column, key, spelling in values:
+            columns = self._columns.get(key, ())
+            if column in columns or key in FUNCTION_WORDS or (len(key) == 1 and key.isalpha()):
+                continue
+            self._spellings.setdefault(key, spelling)
+            self._columns[key] = shared.setdefault((*columns, column), (*columns, column))
+            if key.startswith("the") and len(key) > 3 and not spelling[3].isalnum():
+                self._aliases[key[3:]] = key
+        self._sorted_keys = sorted(self._columns.keys() | self._aliases.keys())
+
+    @classmethod
+    def from_kb(
+        cls,
+        kb: KnowledgeBase,
+        schemas: Iterable[TableSchema],
+        ordinary_words: Collection[str] | None = None,
+    ) -> Self:
+        values = (
+            (column, key, spelling)
+            for schema in schemas
+            for column in schema.columns
+            for key, spelling in kb.tables[schema.name].index(column).values()
+        )
+        return cls(values, ordinary_words)
+
+    @property
+    def keys(self) -> Collection[str]:
+        return self._columns.keys()
+
+    def find(self, text: str) -> list[Mention]:
+        """The longest mentions, left to right, without overlaps."""
+        words = [_Word(*word.span(), fold(word[0])) for word in WORD.finditer(text)]
+        keys = [word.key for word in words]
+        mentions, position = [], 0
+        while position < len(words):
+            match = self._match(keys, position)
+            if match:
+                end = words[position + match.words - 1].end - match.suffix_length
+                mentions.append(self._value_mention(text, words[position].start, end, match.key))
+            elif number := _number_mention(text, words[position]):
+                mentions.append(number)
+            position += match.words if match else 1
+        return mentions
+
+    def _value_mention(self, text: str, start: int, end: int, key: str) -> Mention:
+        spelling, columns = self._spellings[key], self._columns[key]
+        start, end = _with_outer_punctuation(text, start, end, spelling)
+        quantity = parse_quantity(text[start:end])
+        # A bare "4" or "9:30" is a number first, whether or not some cell holds it today.
+        is_bare = quantity and quantity.amount < 10_000 and not any(map(str.isalpha, key))
+        kind = quantity.scale if quantity and is_bare else columns[0]
+        return Mention(start, end, key, spelling, columns, kind, quantity)
+
+    def _match(self, words: Sequence[str], start: int) -> _Match | None:
+        whole, partial = self._walk(words, start)
+        loose = filter(None, (self._misspelt_value(words, start, whole), partial))
+        matches = [whole, *(m for m in loose if not self._cuts_into_value(words, start, m.words))]
+        return max(filter(None, matches), key=lambda match: match.words, default=None)
+
+    def _walk(self, words: Sequence[str], start: int) -> tuple[_Match | None, _Match | None]:
+        """The longest whole value and the longest abbreviated one that begin at `start`."""
+        whole = partial = None
+        joined = ""
+        for count in range(1, len(words) - start + 1):
+            joined += words[start + count - 1]
+            if count == 1 or len(joined) >= _SHORTEST_SPLIT_KEY or not joined.isalpha():
+                whole = self._whole_value(joined, count) or whole
+            keys = self._completions(joined)
+            if not keys:
+                break
+            if len(keys) == 1 and self._abbreviates(words[start : start + count], keys[0]):
+                partial = _Match(self._resolve(keys[0]), count)
+        return whole, partial
+
+    def _cuts_into_value(self, words: Sequence[str], start: int, count: int) -> bool:
+        """In "the golden wok", "the golden" is not short for "the golden curry"."""
+        inner = ((skip, self._walk(words, start + skip)[0]) for skip in range(1, count))
+        return any(whole and skip + whole.words > count for skip, whole in inner)
+
+    def _resolve(self, key: str) -> str:
+        return key if key in self._columns else self._aliases[key]
+
+    def _whole_value(self, joined: str, count: int) -> _Match | None:
+        if joined in self._columns:
+            return _Match(joined, count)
+        if self._ordinary_words is None:
+            return None
+        # "the Nirala" may lose its article, but "the place" may not.
+        if joined in self._aliases and (count > 1 or joined not in self._ordinary_words):
+            return _Match(self._aliases[joined], count)
+        for suffix in _SUFFIXES:
+            stem = joined.removesuffix(suffix)
+            if count == 1 and len(stem) > 3 and stem in self._columns:
+                return _Match(stem, 1, len(suffix))
+        return None
+
+    def _completions(self, prefix: str) -> list[str]:
+        """Up to two keys that start with `prefix`: enough to tell none, one and several."""
+        first = bisect_left(self._sorted_keys, prefix)
+        return [key for key in self._sorted_keys[first : first + 2] if key.startswith(prefix)]
+
+    def _abbreviates(self, words: Sequence[str], key: str) -> bool:
+        """Whether `words` are the first words of a value, and too unusual to be anything else."""
+        if self._ordinary_words is None or key == "".join(words):
+            return False
+        value_words = WORD.findall(fold(self._spellings[self._resolve(key)]))
+        if key not in self._columns:
+            value_words = value_words[1:]
+        if "".join(words) not in accumulate(value_words) or words[-1] in FUNCTION_WORDS:
+            return False
+        content = [word for word in words if word not in FUNCTION_WORDS]
+        is_unusual = any(
+            w.isalpha() and len(w) > 3 and w not in self._ordinary_words for w in words
+        )
+        is_numbered = len(content) > 1 and words[0][0].isdigit() and words[-1].isalpha()
+        return is_unusual or is_numbered or len(content) > 2
+
+    def _misspelt_value(
+        self, words: Sequence[str], start: int, exact: _Match | None
+    ) -> _Match | None:
+        """A value one edit away from more words than the exact match covers."""
+        if self._ordinary_words is None:
+            return None
+        for count in range(
+            min(_MOST_TYPO_WORDS, len(words) - start), exact.words if exact else 0, -1
+        ):
+            span = words[start : start + count]
+            joined = "".join(span)
+            if not (_SHORTEST_TYPO <= len(joined) <= _LONGEST_TYPO and joined.isalpha()):
+                continue
+            if count > 1 and (len(span[0]) == 1 or len(span[-1]) == 1):
+                continue  # the edit would just delete a neighbouring "a"
+            has_odd_word = any(word not in self._ordinary_words for word in span)
+            if has_odd_word or (count == 1 and len(joined) >= _LONG_WORD):
+                candidates = self._edits(joined)
+            elif count == 1 and len(joined) > _SHORTEST_TYPO:
+                candidates = _transpositions(joined)  # center, centre
+            else:
+                continue
+            found = {
+                self._resolve(c) for c in candidates if c in self._columns or c in self._aliases
+            }
+            if len(found) == 1:
+                return _Match(found.pop(), count)
+        return None
+
+    def _edits(self, word: str) -> Iterator[str]:
+        yield from _transpositions(word)
+        # The first letter stays: "trench" is no misspelling of "french".
+        for cut in range(1, len(word) + 1):
+            head, tail = word[:cut], word[cut:]
+            if not self._completions(head):
+                return
+            yield head + tail[1:]
+            for letter in string.ascii_lowercase:
+                yield head + letter + tail
+                yield head + letter + tail[1:]
+
+
+def _transpositions(word: str) -> Iterator[str]:
+    return (word[:i] + word[i + 1] + word[i] + word[i + 2 :] for i in range(1, len(word) - 1))
+
+
+def _with_outer_punctuation(text: str, start: int, end: int, spelling: str) -> tuple[int, int]:
+    """Widen a span over the "$" of "$12" or the ")" of "Ada (north)", where the text has it."""
+    words = list(WORD.finditer(spelling))
+    if not words:
+        return start, end
+    lead, trail = spelling[: words[0].start()].strip(), spelling[words[-1].end() :].strip()
+    return (
+        start - len(lead) * text.endswith(lead, 0, start),
+        end + len(trail) * text.startswith(trail, end),
+    )
+
+
+def _number_mention(text: str, word: _Word) -> Mention | None:
+    if word.key not in NUMBER_WORDS and not any(map(str.isdigit, word.key)):
+        return None
+    quantity = parse_quantity(word.key)
+    kind = quantity.scale if quantity else "code"
+    spelling = text[word.start : word.end]
+    return Mention(word.start, word.end, value_key(spelling), spelling, (), kind, quantity)

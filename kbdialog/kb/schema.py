@@ -1,0 +1,106 @@
+"""What each column is for. Training fixes this, so that an edited table is read the same way."""
+
+import logging
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from ..errors import InputError
+from .table import KnowledgeBase, Table
+from .text import Scale, fold, parse_quantity, value_key
+
+logger = logging.getLogger(__name__)
+
+_FEW_VALUES = 12
+_SAMPLE = 1000
+
+
+@dataclass(frozen=True)
+class TableSchema:
+    name: str
+    columns: list[str]  # the key comes first
+    searched: list[str]  # a query may constrain these
+    scales: dict[str, Scale]  # columns of amounts or times, which are compared
+
+    @property
+    def key(self) -> str:
+        """The column that names a row."""
+        return self.columns[0]
+
+
+def infer_schema(table: Table, ignored: Collection[str] = ()) -> TableSchema:
+    columns = [name for name in table.columns if name not in ignored and len(table.index(name))]
+    if not columns:
+        raise InputError(f"Table {table.name!r} is empty: it needs at least one row with a value.")
+    scales = {name: scale for name in columns if (scale := _scale(table, name))}
+    key = max(columns, key=lambda name: _fitness_as_key(table, name, name in scales))
+    columns.remove(key)
+    scales.pop(key, None)
+    searched = [name for name in columns if name in scales or _is_category(table, name)]
+    return TableSchema(table.name, [key, *columns], searched, scales)
+
+
+def conform(
+    kb: KnowledgeBase, schemas: Sequence[TableSchema], ignored: Collection[str] = ()
+) -> KnowledgeBase:
+    """Another table in the shape that a model was trained on. Missing columns count as empty."""
+    if not len(kb):
+        raise InputError("The table is empty: it needs at least one row with a value.")
+    tables = {schema.name: Table(schema.name, schema.columns, []) for schema in schemas}
+    for table in kb.tables.values():
+        schema = max(schemas, key=lambda s: (s.name == table.name, len(_shared_columns(table, s))))
+        shared = _shared_columns(table, schema)
+        if not shared or len(tables[schema.name]):
+            known = "; ".join(f"{s.name}: {', '.join(s.columns)}" for s in schemas)
+            raise InputError(f"Table {table.name!r} fits no table that the model knows ({known}).")
+        if extra := [c for c in table.columns if c not in (*shared.values(), *ignored)]:
+            logger.warning(
+                "Ignoring columns that the model was not trained on: %s", ", ".join(extra)
+            )
+        cells = [table.cells(shared.get(column, column)) for column in schema.columns]
+        tables[schema.name] = Table(schema.name, schema.columns, list(zip(*cells, strict=True)))
+    return KnowledgeBase(tables.values())
+
+
+def _shared_columns(table: Table, schema: TableSchema) -> dict[str, str]:
+    """The table's header for each column of the schema, whatever its case and spacing."""
+    headers = {value_key(header) or header: header for header in table.columns}
+    keys = {column: value_key(column) or column for column in schema.columns}
+    return {column: headers[key] for column, key in keys.items() if key in headers}
+
+
+def _sample(table: Table, column: str) -> list[str]:
+    return [spelling for _, spelling in islice(table.index(column).values(), _SAMPLE)]
+
+
+def _scale(table: Table, column: str) -> Scale | None:
+    values = _sample(table, column)
+    # Long digit strings are phone numbers and codes, which nobody compares.
+    quantities = [q for q in map(parse_quantity, values) if q and abs(q.amount) < 1e9]
+    for scale, count in Counter(quantity.scale for quantity in quantities).most_common(1):
+        if count >= 0.8 * len(values):
+            return scale
+    return None
+
+
+def _share_with_digits(table: Table, column: str) -> float:
+    values = _sample(table, column)
+    return sum(any(map(str.isdigit, value)) for value in values) / len(values)
+
+
+def _is_category(table: Table, column: str) -> bool:
+    distinct = len(table.index(column))
+    if _share_with_digits(table, column) > 0.5:
+        return distinct <= len(table) / 4
+    return distinct <= max(_FEW_VALUES, len(table) / 2)
+
+
+def _fitness_as_key(table: Table, column: str, is_quantity: bool) -> tuple[bool, ...]:
+    """Compared in order; `max` then prefers the leftmost column."""
+    distinct = len(table.index(column)) / len(table)
+    values = _sample(table, column)
+    is_named_so = any(word in fold(column) for word in ("name", "title"))
+    is_short = sum(map(len, values)) / len(values) < 50
+    is_words = _share_with_digits(table, column) < 0.5 and not any("@" in v for v in values)
+    return distinct > 0.5, is_named_so, distinct > 0.8, not is_quantity, is_short, is_words

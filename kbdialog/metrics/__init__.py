@@ -1,0 +1,1 @@
+"""The published scoring protocols, as `evaluate` metrics."""

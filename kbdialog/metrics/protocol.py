@@ -1,0 +1,55 @@
+"""What the protocols share: their inputs, and the checks on them."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import evaluate
+from datasets import Features, List, Value
+
+from ..data.benchmarks.benchmark import FEATURES, Example
+from ..errors import InputError
+
+Scores = dict[str, Any]
+
+
+class Turn(NamedTuple):
+    dialogue: Example
+    user: str
+    reference: str
+    prediction: str
+    gold_entities: Sequence[str]
+
+
+class ProtocolMetric(evaluate.Metric):
+    """Takes one list of replies for each dialogue, and dialogues as `load_benchmark` gives them."""
+
+    def _info(self) -> evaluate.MetricInfo:
+        return evaluate.MetricInfo(
+            description=self.__doc__,
+            citation="",
+            inputs_description=ProtocolMetric.__doc__,
+            features=Features({"predictions": List(Value("string")), "references": dict(FEATURES)}),
+        )
+
+
+def require(value: Any, name: str, protocol: str) -> None:
+    """Without its table or entity list a scorer sees no false positives, and flatters."""
+    if not value:
+        raise InputError(f"{protocol} cannot score without `{name}`. Pass it to `compute`.")
+
+
+def turns(predictions: Sequence[Sequence[str]], dialogues: Sequence[Example]) -> Iterator[Turn]:
+    for replies, dialogue in zip(predictions, dialogues, strict=True):
+        user, exchanges = "", []
+        for message in dialogue["messages"]:
+            if message["role"] == "user":
+                user = message["content"]
+            elif message["role"] == "assistant":
+                exchanges.append((user, message["content"]))
+        if len(replies) != len(exchanges):
+            raise InputError(
+                f"Dialogue {dialogue['id']} has {len(exchanges)} turns and {len(replies)} predictions."
+            )
+        gold = dialogue["gold_entities"] or [[]] * len(replies)
+        for (user, reference), reply, entities in zip(exchanges, replies, gold, strict=True):
+            yield Turn(dialogue, user, reference, reply, entities)

@@ -1,0 +1,46 @@
+"""The settings that both models have."""
+
+from dataclasses import field
+from typing import Any
+
+from huggingface_hub.dataclasses import strict
+from transformers import PreTrainedConfig
+
+from ..errors import check_format_version
+
+FORMAT_VERSION = 1
+
+
+@strict
+class DialogueConfig(PreTrainedConfig):
+    """
+    Args:
+        format_version: The layout of the whole checkpoint: settings, weights and processor.
+        max_input_length: Tokens that the encoder reads. The oldest history is dropped to fit.
+        max_reply_length: Tokens of a reply, at most.
+        min_word_count: How often training must see a word to give it a token.
+        ignored_columns: Columns that the model neither reads nor writes.
+        plain_words: Cell values that a reply may also use as ordinary words, without a citation.
+        word_dropout: The share of input words that training replaces with the unknown token.
+        label_smoothing: Applied to the reply's tokens.
+    """
+
+    format_version: int = FORMAT_VERSION
+    vocab_size: int = 260
+    pad_token_id: int = 0
+    eos_token_id: int = 2
+    decoder_start_token_id: int = 1
+    is_encoder_decoder: bool = True
+    use_cache: bool = True
+
+    max_input_length: int = 256
+    max_reply_length: int = 80
+    min_word_count: int = 1
+    ignored_columns: list[str] = field(default_factory=list)
+    plain_words: list[str] = field(default_factory=list)
+    word_dropout: float | int = 0.0
+    label_smoothing: float | int = 0.0
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        check_format_version(self.format_version, FORMAT_VERSION, "The checkpoint")
+        super().__post_init__(**kwargs)

@@ -1,0 +1,114 @@
+"""Conversations and tables to ECO's tensors."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import cached_property
+from itertools import groupby
+from typing import Any, Self
+
+from transformers import AutoConfig, AutoTokenizer
+
+from ...data.dialogues import Dialogue, Message
+from ...errors import InputError
+from ...kb.schema import TableSchema, conform, infer_schema
+from ...kb.table import KnowledgeBase
+from ..guard import ReplyWords
+from ..history import History
+from ..processing import IGNORED, DialogueProcessor, Example, Features, pad, padding_mask
+from ..vocabulary import Vocabulary, add_markers, build_tokenizer
+from . import rows
+from .configuration import EcoConfig
+from .query import learning, tokens
+from .query.lexicon import Lexicon
+from .query.scheme import QueryScheme
+
+
+class EcoProcessor(DialogueProcessor):
+    """Spells entities as the paper does (`rows`) or as queries (`query`), as the config says."""
+
+    config_class = EcoConfig
+    config: EcoConfig
+
+    @classmethod
+    def fit(cls, config: EcoConfig, kb: KnowledgeBase, dialogues: Sequence[Dialogue]) -> Self:
+        if not len(kb):
+            raise InputError("ECO needs one table for all dialogues. For a table each, use CMET.")
+        schemas = [infer_schema(table, config.ignored_columns) for table in kb.tables.values()]
+        learnt: dict[str, Any] = {"schemas": [asdict(schema) for schema in schemas]}
+        if config.query_first:
+            lexicon, texts, replies = learning.learn(config, kb, schemas, dialogues)
+            learnt["lexicon"] = asdict(lexicon)
+            markers: Sequence[str] = tokens.markers(schemas, lexicon)
+        else:
+            texts, markers = (
+                list(rows.vocabulary_texts(kb, schemas, dialogues)),
+                rows.markers(schemas),
+            )
+
+        if config.pretrained:
+            tokenizer = AutoTokenizer.from_pretrained(config.pretrained)
+            config.backbone = backbone = AutoConfig.from_pretrained(config.pretrained)
+            config.vocab_size = backbone.vocab_size
+            config.decoder_start_token_id = backbone.decoder_start_token_id
+        else:
+            tokenizer = build_tokenizer(texts, config.min_word_count)
+            config.decoder_start_token_id = tokenizer.bos_token_id
+        add_markers(tokenizer, markers)
+        processor = cls(tokenizer, config, kb, learnt)
+        processor._set_token_ids()
+        if config.query_first:
+            encode = processor._vocabulary.encode
+            learnt["reply_tokens"] = sorted({token for text in replies for token in encode(text)})
+        return processor
+
+    @cached_property
+    def schemas(self) -> list[TableSchema]:
+        return [TableSchema(**schema) for schema in self.learnt["schemas"]]
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        whole_words = self.config.query_first and not self.config.pretrained
+        return Vocabulary(self.tokenizer, whole_words)
+
+    @cached_property
+    def _query_parts(self) -> tuple[Lexicon, ReplyWords]:
+        words = ReplyWords(self._vocabulary, self.learnt["reply_tokens"])
+        return Lexicon.from_dict(self.learnt["lexicon"]), words
+
+    @property
+    def _scheme_class(self) -> Any:
+        return QueryScheme if self.config.query_first else rows.RowScheme
+
+    def _index(self, kb: KnowledgeBase) -> Any:
+        kb = kb if kb is self.kb else conform(kb, self.schemas, self.config.ignored_columns)
+        parts = self._query_parts if self.config.query_first else ()
+        return self._scheme_class(self.config, self._vocabulary, kb, self.schemas, *parts)
+
+    def count_templates(self, dialogues: Sequence[Dialogue]) -> int:
+        """How many of `dialogues` DELEX can turn into templates."""
+        scheme = rows.RowScheme(self.config, self._vocabulary, self.kb, self.schemas)
+        return len(scheme.templates(dialogues))
+
+    def examples(self, dialogues: Sequence[Dialogue]) -> list[Example]:
+        groups = groupby(dialogues, lambda dialogue: dialogue.kb or self.kb)
+        return [e for kb, group in groups for e in self._ground(kb).examples(list(group))]
+
+    def collate(self, features: Sequence[Features]) -> Features:
+        return {
+            **self._history_tensors([feature["history"] for feature in features]),
+            "labels": pad([feature["labels"] for feature in features], IGNORED),
+            "entity_labels": pad([feature["entity_labels"] for feature in features], IGNORED),
+            **self._scheme_class.collate(features, self._vocabulary),
+        }
+
+    def _encode(self, histories: Sequence[Sequence[Message]], tables: Sequence[Any]) -> Features:
+        encoded, turns = self._scheme_class.prepare(tables, histories)
+        return {**self._history_tensors(encoded), "turns": turns}
+
+    def _history_tensors(self, histories: Sequence[History]) -> Features:
+        tokens = [history.tokens for history in histories]
+        return {
+            "input_ids": pad(tokens, self._vocabulary.pad),
+            "attention_mask": padding_mask(tokens),
+            "message_ages": pad([history.ages for history in histories], 0),
+        }

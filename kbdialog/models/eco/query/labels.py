@@ -1,0 +1,208 @@
+"""Recover each training turn's plan and sketch from its words alone, by matching values."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from ....data.dialogues import Dialogue
+from ....data.replies import Fact
+from ....data.templates import split_at
+from ....kb.mentions import Mention, is_near_word
+from ....kb.query import select
+from ....kb.table import Row
+from ....kb.text import value_key
+from ...vocabulary import Marker, Sketch
+from . import slots
+from .plans import MAX_ROWS, NEXT_ROW, NO_ROW, RECENT_ROWS, Option, Plan, Planner, Query, Result
+from .reading import TOOL, Marked, Reading
+
+_FEW_AMOUNTS = 10  # a column with no more distinct amounts is asked for by value
+
+
+class LabelledTurn(NamedTuple):
+    reading: Reading
+    plan: Plan
+    sketch: Sketch | None  # None where the reply states something that no slot explains
+
+
+class Labeller:
+    def __init__(self, planner: Planner, plain_words: Collection[str]) -> None:
+        self.planner, self.reader, self.kb = planner, planner.reader, planner.kb
+        self._plain_keys = set(map(value_key, plain_words))
+
+    def label(self, dialogue: Dialogue) -> Iterator[LabelledTurn]:
+        readings = list(accumulate(dialogue.messages, self.reader.advance, initial=Reading()))
+        turns = [(readings[i], readings[i + 1].messages[-1]) for i in dialogue.reply_positions()]
+        offers = [reply.rows[0] if self._offers_news(reply, r) else None for r, reply in turns]
+        for number, (reading, reply) in enumerate(turns):
+            # Before a row is offered, the one to come is the best witness of what was meant.
+            witness = next(filter(None, [*offers[number:], *reversed(offers[:number])]), None)
+            table = witness.table if witness else self._named_table(readings[-1])
+            rows = list(reply.rows[:MAX_ROWS]) if table else []
+            yield self._label_turn(reading, reply, rows[0].table if rows else table, rows, witness)
+
+    def _offers_news(self, reply: Marked, reading: Reading) -> bool:
+        """A reply that only repeats a name, as a taxi booking does, has consulted no table."""
+        news = [m for m in reply.mentions if m.key not in reading.said_keys]
+        return bool(reply.rows) and any(self.reader.columns_holding(reply.rows[0], m) for m in news)
+
+    def _named_table(self, reading: Reading) -> str | None:
+        if len(self.kb.tables) == 1:
+            return next(iter(self.kb.tables))
+        opening = reading.messages[0]
+        parts = split_at(opening.text, filter(self.reader.is_name, opening.mentions))
+        words = value_key(" ".join(part for part in parts if isinstance(part, str)))
+        return next((name for name in self.kb.tables if value_key(name) in words), None)
+
+    def _label_turn(
+        self,
+        reading: Reading,
+        reply: Marked,
+        table: str | None,
+        rows: list[Row],
+        witness: Row | None,
+    ) -> LabelledTurn:
+        asked = self._query(reading, table, witness, is_offered=False)
+        query = self._query(reading, table, rows[0], is_offered=True) if rows else asked
+        if rows and rows[0] not in reading.recent and self._is_consolation(asked, query, reading):
+            return LabelledTurn(
+                reading, Plan(asked, self.planner.run(asked, reading), NO_ROW, ()), None
+            )
+
+        result = self.planner.run(query, reading)
+        rows = self._complete_rows(rows, reply, reading, query, result)
+        handle = _handle(rows, reading, result)
+        rows = (
+            list(dict.fromkeys([*rows, *result.choices[handle]]))[:MAX_ROWS]
+            if handle != NO_ROW
+            else []
+        )
+        plan = Plan(query, result, handle, rows)
+        return LabelledTurn(reading, plan, self._sketch(reply, slots.facts(plan, reading, self.kb)))
+
+    def _is_consolation(self, asked: Query, query: Query, reading: Reading) -> bool:
+        """Whether the row offered breaks what was asked for just now, because nothing meets it."""
+        latest = len(reading.messages) - 1
+        return any(
+            reading.said[option.said].message == latest
+            and reading.said[option.said].mention.columns
+            and column not in query.options
+            for column, option in asked.options.items()
+        ) and not len(self.planner.run(asked, reading).matches)
+
+    def _query(
+        self, reading: Reading, table: str | None, row: Row | None, is_offered: bool
+    ) -> Query:
+        """Each column's newest value, unless `row` shows that it was dropped or meant otherwise."""
+        if table is None:
+            return Query(None, {})
+        schema, cells = self.planner.schemas[table], self.kb.tables[table]
+        options = {c: o for c, o in self.planner.options(reading).items() if c in schema.searched}
+        row = row if row and row.table == table else None
+        chosen: dict[str, Option] = {}
+        bounds: list[Option] = []
+        for column, candidates in options.items():
+            met = [o for o in candidates if row and o.condition.holds_at(cells, row.position)]
+            if column in schema.scales and len(cells.index(column)) > _FEW_AMOUNTS:
+                bounds += [option for option in met if option.condition.operator != "is"]
+                continue
+            newest = reading.said[candidates[0].said].mention
+            is_ambiguous = len(set(newest.columns) & set(schema.searched)) > 1
+            pool = met if is_offered or (is_ambiguous and not newest.quantity) else candidates
+            if pool := [option for option in pool if _is_meant(option, reading)]:
+                chosen[column] = pool[0]
+        if row and (bound := self._tightest(bounds, Query(table, chosen), row)):
+            chosen[bound.condition.column] = bound
+        return Query(table, {column: chosen[column] for column in options if column in chosen})
+
+    def _tightest(self, bounds: Sequence[Option], query: Query, row: Row) -> Option | None:
+        """Of the newest amount's readings that rule a row out, the one nearest to `row`."""
+        table = self.kb.tables[row.table]
+        matches = select(table, query.conditions) if bounds else np.zeros(0, np.intp)
+
+        def looseness(option: Option) -> tuple[int, float]:
+            column, _, bound = option.condition
+            return option.said, abs(table.index(column).amounts[row.position] - float(bound))
+
+        telling = [o for o in bounds if not o.condition.holds(table, matches).all()]
+        return min(telling, key=looseness, default=None)
+
+    def _complete_rows(
+        self, rows: list[Row], reply: Marked, reading: Reading, query: Query, result: Result
+    ) -> list[Row]:
+        """Add matches for values that single out no row: "there is a thai one and a greek one"."""
+        if query.table is None:
+            return rows
+        table, holding = self.kb.tables[query.table], self.reader.columns_holding
+        values = [m for m in reply.mentions if m.columns and m.kind != "number"]
+        values = [m for m in values if m.key not in self._plain_keys]
+        focus = result.choices.get(RECENT_ROWS[0], [])[:1]
+        just_said = {mention.key for mention in reading.messages[-1].mentions}
+        if not rows and values and focus:
+            rows = [
+                r for r in focus if all(holding(r, m) and m.key not in just_said for m in values)
+            ]
+        for mention in values:
+            if mention.key in reading.said_keys or any(holding(row, mention) for row in rows):
+                continue
+            columns = [column for column in mention.columns if column in table.columns]
+            holds = [table.index(column).holds(result.matches, mention.key) for column in columns]
+            if len(rows) < MAX_ROWS and np.any(holds):
+                rows = [*rows, Row(query.table, int(result.matches[np.any(holds, 0).argmax()]))]
+        return rows
+
+    def _sketch(self, reply: Marked, facts: Mapping[Marker, Fact]) -> Sketch | None:
+        sketch: list[str] = [" "]
+        row = None
+        for part in split_at(reply.text, reply.mentions):
+            if isinstance(part, str):
+                sketch[-1] += part
+            elif slot := _slot_for(part, reply.text, facts, row):
+                row = facts[slot].row or row
+                sketch[-1:] = [sketch[-1].rstrip(), slot, ""]  # a slot brings its own space
+            elif part.key in self._plain_keys:
+                sketch[-1] += reply.text[part.start : part.end]
+            else:
+                return None
+        return sketch
+
+
+def _is_meant(option: Option, reading: Reading) -> bool:
+    """A bare number constrains a column only beside its name: "4 stars", and not "4 people"."""
+    mention, message = reading.said[option.said]
+    if option.condition.operator != "is":
+        return False
+    text = reading.messages[message].text
+    return mention.kind != "number" or is_near_word(text, mention, option.condition.column)
+
+
+def _handle(rows: Sequence[Row], reading: Reading, result: Result) -> str:
+    if not rows:
+        return NO_ROW
+    handle = dict(zip(reading.recent, RECENT_ROWS, strict=False)).get(rows[0], NEXT_ROW)
+    return handle if handle in result.choices else NO_ROW
+
+
+def _slot_for(
+    mention: Mention, text: str, facts: Mapping[Marker, Fact], row: Row | None
+) -> Marker | None:
+    """The slot that explains a value. `row` is the one that the reply spoke of last."""
+
+    def is_same(slot: Marker, fact: Fact) -> bool:
+        if fact.source == "count":
+            spelt = slots.COUNT if mention.key.isdigit() else slots.COUNT_IN_WORDS
+            return slot == spelt and value_key(fact.text) == mention.key
+        if mention.quantity and mention.kind == "number" and fact.text.isdecimal():
+            return float(fact.text) == mention.quantity.amount
+        return value_key(fact.text) == mention.key
+
+    def oddness(slot: Marker) -> tuple[bool, bool]:
+        fact = facts[slot]
+        is_chance = mention.kind == "number" and fact.source == "table"
+        is_chance = is_chance and not is_near_word(text, mention, fact.column or "")
+        is_tools = mention.kind.startswith(TOOL) and fact.source != "tool"
+        return is_chance or is_tools, row is not None and fact.row != row
+
+    return min((s for s, fact in facts.items() if is_same(s, fact)), key=oddness, default=None)

@@ -1,0 +1,105 @@
+"""Fill the lexicon from training dialogues."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from ....data.dialogues import Dialogue
+from ....data.templates import split_at
+from ....kb.mentions import MentionFinder
+from ....kb.schema import TableSchema
+from ....kb.table import KnowledgeBase
+from ....kb.text import WORD, fold, value_key
+from ....kb.unknown_values import Sighting, UnknownValues
+from ...vocabulary import words_of
+from ..configuration import EcoConfig
+from . import tokens
+from .labels import LabelledTurn, Labeller
+from .lexicon import Lexicon
+from .plans import NEXT_ROW, Planner
+from .reading import Reader
+
+_MOST_SHOWN_VALUES = 7
+_LEAST_ORDINARY_COUNT = 2
+_PREFERENCE_ROUNDS = 20
+_MOST_RIVALS = 1000
+
+
+def learn(
+    config: EcoConfig,
+    kb: KnowledgeBase,
+    schemas: Sequence[TableSchema],
+    dialogues: Sequence[Dialogue],
+) -> tuple[Lexicon, list[str], list[str]]:
+    """The lexicon, all the text that the network will read, and the text that it will write."""
+    sizes: Counter[str] = Counter()
+    for schema in schemas:
+        sizes |= Counter({c: len(kb.tables[schema.name].index(c)) for c in schema.searched})
+    tools = [m for dialogue in dialogues for m in dialogue.messages if m.role == "tool"]
+    lexicon = Lexicon(
+        ordinary_words=_ordinary_words(MentionFinder.from_kb(kb, schemas), dialogues),
+        shown_columns=[column for column, size in sizes.items() if size <= _MOST_SHOWN_VALUES],
+        tool_fields=sorted({name for message in tools for name in message.tool_fields()}),
+    )
+    open_columns = {column for column, size in sizes.items() if size > _MOST_SHOWN_VALUES}
+    sightings = list(_sightings(Reader(kb, schemas, lexicon), dialogues))
+    lexicon = replace(lexicon, unknown_values=UnknownValues.learn(sightings, open_columns))
+
+    reader = Reader(kb, schemas, lexicon)
+    labeller = Labeller(Planner(reader), config.plain_words)
+    turns = [turn for dialogue in dialogues for turn in labeller.label(dialogue)]
+    lexicon.preferences = {schema.name: _preferences(kb, schema, turns) for schema in schemas}
+    replies = [text for turn in turns for text in words_of(turn.sketch or ())]
+    return lexicon, [*_texts_read(reader, turns), *replies], replies
+
+
+def _ordinary_words(finder: MentionFinder, dialogues: Sequence[Dialogue]) -> list[str]:
+    counts: Counter[str] = Counter()
+    for dialogue in dialogues:
+        parts = [p for _, text in dialogue.messages for p in split_at(text, finder.find(text))]
+        counts.update(
+            {w for part in parts if isinstance(part, str) for w in WORD.findall(fold(part))}
+        )
+    return sorted(word for word, count in counts.items() if count >= _LEAST_ORDINARY_COUNT)
+
+
+def _sightings(reader: Reader, dialogues: Sequence[Dialogue]) -> Iterator[Sighting]:
+    for dialogue in dialogues:
+        for message, answer in pairwise(reader.read(dialogue.messages).messages):
+            if message.role == "user":
+                yield Sighting(message.text, message.mentions, bool(answer.rows))
+
+
+def _texts_read(reader: Reader, turns: Sequence[LabelledTurn]) -> Iterator[str]:
+    for reading, plan, _ in turns:
+        yield from words_of(tokens.entity_sketch(plan, reading, reader))
+        for message in reading.messages[-2:]:
+            yield from words_of(tokens.message_sketch(message, reading, reader))
+
+
+def _preferences(
+    kb: KnowledgeBase, schema: TableSchema, turns: Sequence[LabelledTurn]
+) -> dict[str, float]:
+    """How readily each row is offered among its rivals: a Luce choice model, shrunk towards 1."""
+    table = kb.tables[schema.name]
+    contests = [
+        (plan.rows[0].position, plan.result.matches)
+        for reading, plan, _ in turns
+        if plan.query.table == schema.name
+        and plan.handle == NEXT_ROW
+        and not reading.recent
+        and 1 < len(plan.result.matches) <= _MOST_RIVALS
+        and all(condition.operator == "is" for condition in plan.query.conditions)
+    ]
+    wins = np.bincount([winner for winner, _ in contests], minlength=len(table))
+    weights = np.ones(len(table))
+    for _ in range(_PREFERENCE_ROUNDS):
+        exposure = np.zeros(len(table))
+        for _, rivals in contests:
+            exposure[rivals] += 1 / weights[rivals].sum()
+        weights = (wins + 0.5) / (exposure + 0.5)
+    names = map(value_key, table.cells(schema.key))
+    return {n: round(w, 3) for n, w in zip(names, weights.tolist(), strict=True) if w != 1}

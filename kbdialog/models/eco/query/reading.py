@@ -1,0 +1,175 @@
+"""Read a conversation against a table: the values said, and the rows discussed."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from ....data.dialogues import Message
+from ....kb.index import RowIndices
+from ....kb.mentions import Mention, MentionFinder, overlay
+from ....kb.schema import TableSchema
+from ....kb.table import KnowledgeBase, Row
+from ....kb.text import value_key
+from .lexicon import Lexicon
+
+MAX_MESSAGES = 100
+MAX_SAID = 10
+_MAX_SAID_OF_A_KIND = 3
+_MAX_MENTIONS_AS_EVIDENCE = 24
+TOOL = "tool:"  # starts the kind of a value that a tool supplied
+
+
+class Marked(NamedTuple):
+    role: str
+    text: str
+    mentions: Sequence[Mention]
+    rows: Sequence[Row]  # the rows that the message singles out, in its order
+
+
+class Said(NamedTuple):
+    """A value in one of the user's messages."""
+
+    mention: Mention
+    message: int
+
+
+@dataclass(frozen=True)
+class Reading:
+    messages: Sequence[Marked] = ()
+    said: Sequence[Said] = ()  # distinct, newest first
+    recent: Sequence[Row] = ()  # every row discussed, newest first
+    offer: int | None = None  # the assistant's last message that singled out a row
+    tool: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def said_keys(self) -> set[str]:
+        return {said.mention.key for said in self.said}
+
+
+class Reader:
+    def __init__(self, kb: KnowledgeBase, schemas: Sequence[TableSchema], lexicon: Lexicon) -> None:
+        self.kb, self.lexicon = kb, lexicon
+        self.schemas = {schema.name: schema for schema in schemas}
+        self.finder = MentionFinder.from_kb(kb, schemas, lexicon.ordinary)
+        self._keys = {schema.key for schema in schemas}
+        self._searched = {column for schema in schemas for column in schema.searched}
+        # Each turn rereads the messages before it.
+        self._find = lru_cache(maxsize=1024)(self._find_uncached)
+
+    def read(self, messages: Sequence[Message]) -> Reading:
+        return reduce(self.advance, messages[-MAX_MESSAGES:], Reading())
+
+    def advance(self, reading: Reading, message: Message) -> Reading:
+        if message.role == "tool":
+            marked = Marked("tool", message.content, (), ())
+            tool = {**reading.tool, **message.tool_fields()}
+            return replace(reading, messages=(*reading.messages, marked), tool=tool)
+        number, is_user = len(reading.messages), message.role == "user"
+        mentions = self._find(message.content, is_user)
+        if not is_user:
+            mentions = overlay(_repeated_values(message.content, reading), mentions)
+        rows = self._single_out(mentions[:_MAX_MENTIONS_AS_EVIDENCE], reading, is_user)
+        said = [Said(mention, number) for mention in reversed(mentions)] if is_user else []
+        return replace(
+            reading,
+            messages=(*reading.messages, Marked(message.role, message.content, mentions, rows)),
+            said=_newest_distinct([*said, *reading.said]),
+            recent=tuple(dict.fromkeys([*rows, *reading.recent])),
+            offer=number if rows and not is_user else reading.offer,
+        )
+
+    def columns_holding(self, row: Row, mention: Mention) -> list[str]:
+        record = self.kb.record(row)
+        return [c for c in mention.columns if value_key(record.get(c, "")) == mention.key]
+
+    def is_name(self, mention: Mention) -> bool:
+        return not self._keys.isdisjoint(mention.columns)
+
+    def _find_uncached(self, text: str, is_user: bool) -> list[Mention]:
+        mentions = self.finder.find(text)
+        if not is_user:
+            return mentions
+        unknown = self.lexicon.unknown_values.find(text, mentions, self.lexicon.ordinary)
+        return overlay(mentions, unknown)
+
+    def _single_out(
+        self, mentions: Sequence[Mention], reading: Reading, is_user: bool
+    ) -> list[Row]:
+        """Names, and values such as a phone number, point at a row. A reply's other news may too."""
+        values = [m for m in mentions if m.columns and (m.kind != "number" or self.is_name(m))]
+        anchors = [
+            mention
+            for mention in values
+            if self._is_specific(mention) or not (is_user or mention.key in reading.said_keys)
+        ]
+        anchors.sort(
+            key=lambda mention: (not self.is_name(mention), not self._is_specific(mention))
+        )
+        found: dict[Row, int] = {}
+        for anchor in anchors:
+            if any(self.columns_holding(row, anchor) for row in found):
+                continue
+            if row := self._row_of(anchor, values, reading):
+                found[row] = anchor.start
+        return sorted(found, key=found.__getitem__)
+
+    def _is_specific(self, mention: Mention) -> bool:
+        return self._searched.isdisjoint(mention.columns)
+
+    def _row_of(self, anchor: Mention, values: Sequence[Mention], reading: Reading) -> Row | None:
+        def fits(row: Row) -> bool:
+            required = [anchor] if self._is_specific(anchor) else values
+            return all(self.columns_holding(row, mention) for mention in required)
+
+        if reading.recent and fits(reading.recent[0]):
+            return reading.recent[0]
+        nearest_first = sorted(values, key=lambda mention: abs(mention.start - anchor.start))
+        evidence = [
+            *nearest_first,
+            *(s.mention for s in reading.said if s.mention.kind != "number"),
+        ]
+        _, table, rows = max(self._narrow(anchor, evidence), key=lambda found: found[0])
+        row = Row(table, int(rows[0]))
+        return row if (len(rows) == 1 or self.is_name(anchor)) and fits(row) else None
+
+    def _narrow(
+        self, anchor: Mention, evidence: Sequence[Mention]
+    ) -> Iterator[tuple[int, str, RowIndices]]:
+        """Per table, the rows with `anchor` that agree with as much of the evidence as they can."""
+        for table in self.kb.tables.values():
+            holding = [
+                table.index(c).rows_with(anchor.key) for c in anchor.columns if c in table.columns
+            ]
+            rows = np.concatenate(holding) if holding else np.zeros(0, np.intp)
+            if not len(rows):
+                continue
+            agreed = 0
+            for mention in evidence:
+                columns = [column for column in mention.columns if column in table.columns]
+                holds = np.any([table.index(c).holds(rows, mention.key) for c in columns], axis=0)
+                if holds.any():
+                    rows, agreed = rows[holds], agreed + 1
+            yield agreed, table.name, rows
+
+
+def _repeated_values(text: str, reading: Reading) -> list[Mention]:
+    """Values from outside the table that a reply repeats: a tool's, or the user's unknown words."""
+    outside = [(TOOL + name, value_key(value), value) for name, value in reading.tool.items()]
+    unknown = (said.mention for said in reading.said if not said.mention.columns)
+    outside += [(m.kind, m.key, m.value) for m in unknown if not m.quantity]
+    found = MentionFinder(outside).find(text) if outside else []
+    return [m._replace(kind=m.columns[0], columns=()) for m in found if m.columns]
+
+
+def _newest_distinct(values: Iterable[Said]) -> Sequence[Said]:
+    kept: dict[str, Said] = {}
+    kinds: Counter[str] = Counter()
+    for said in values:
+        if said.mention.key not in kept and kinds[said.mention.kind] < _MAX_SAID_OF_A_KIND:
+            kept[said.mention.key] = said
+            kinds[said.mention.kind] += 1
+    return tuple(kept.values())[:MAX_SAID]

@@ -1,0 +1,97 @@
+"""Keeps values and numbers out of a reply's words, so that facts arrive only through slots."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+import torch
+from torch import Tensor
+from transformers import LogitsProcessor
+
+from ..kb.text import NUMBER_WORDS, value_key
+from .vocabulary import Vocabulary
+
+
+class ReplyWords:
+    """The tokens that a reply may be written in: those of the training replies, less numbers."""
+
+    def __init__(self, vocabulary: Vocabulary, tokens: Iterable[int]) -> None:
+        texts = {token: vocabulary.decode([token]) for token in tokens}
+        self.keys = {
+            token: value_key(text)
+            for token, text in texts.items()
+            if text and not any(map(str.isnumeric, text))
+        }
+        self.tokens = [*self.keys, vocabulary.eos]
+        self.tokens_by_key: dict[str, list[int]] = defaultdict(list)
+        for token, key in self.keys.items():
+            self.tokens_by_key[key].append(token)
+        self._longest = max(map(len, self.tokens_by_key), default=0)
+
+    def completions(self, value_keys: Iterable[str]) -> dict[str, list[int]]:
+        """For every way to begin spelling a value in these tokens, those that would finish it."""
+        finishers: dict[str, list[int]] = defaultdict(list)
+        for key in (*value_keys, *NUMBER_WORDS):
+            starts = [0]
+            for start in starts:  # grows: the places in `key` that whole tokens can reach
+                for end in range(start + 1, min(len(key), start + self._longest) + 1):
+                    if key[start:end] not in self.tokens_by_key:
+                        continue
+                    if end == len(key):
+                        finishers[key[:start]] += self.tokens_by_key[key[start:]]
+                    elif end not in starts:
+                        starts.append(end)
+        return dict(finishers)
+
+
+class FactGuard(LogitsProcessor):
+    """Allows the reply's words, never so that they spell a value, and the slots that can be filled.
+
+    Args:
+        completions: For each item of the batch, `ReplyWords.completions` of its table.
+        slots: For each item, the slot tokens that have a fact.
+    """
+
+    def __init__(
+        self,
+        words: ReplyWords,
+        completions: Sequence[Mapping[str, list[int]]],
+        slots: Sequence[Collection[int]],
+    ) -> None:
+        self._words = words
+        self._completions = completions
+        self._longest = [max(map(len, finishers), default=0) for finishers in completions]
+        self._slots = slots
+        self._allowed: Tensor | None = None
+
+    def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
+        beams = len(scores) // len(self._slots)
+        if self._allowed is None:
+            self._allowed = self._allowed_anywhere(scores.shape[1]).repeat_interleave(beams, 0)
+        allowed = self._allowed.clone()
+        for sequence, tokens in enumerate(input_ids.tolist()):
+            if banned := self._finishers(tokens, sequence // beams):
+                allowed[sequence, banned] = False
+        allowed = allowed.to(scores.device)
+        scores = scores.masked_fill(~allowed, -torch.inf)
+        # Another processor may have banned all that is left. The guard outranks it.
+        return scores.masked_fill(allowed & scores.isinf().all(1, keepdim=True), 0)
+
+    def _allowed_anywhere(self, vocab_size: int) -> Tensor:
+        allowed = torch.zeros(len(self._slots), vocab_size, dtype=torch.bool)
+        allowed[:, self._words.tokens] = True
+        for item, slots in enumerate(self._slots):
+            allowed[item, self._completions[item].get("", [])] = False
+            allowed[item, list(slots)] = True
+        return allowed
+
+    def _finishers(self, tokens: Sequence[int], item: int) -> list[int]:
+        """The tokens that would turn the latest words into a value."""
+        banned: list[int] = []
+        spelt = ""
+        for token in reversed(tokens):
+            if token not in self._words.keys or len(spelt) >= self._longest[item]:
+                break
+            if key := self._words.keys[token]:
+                spelt = key + spelt
+                banned += self._completions[item].get(spelt, ())
+        return banned

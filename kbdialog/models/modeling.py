@@ -1,0 +1,123 @@
+"""What both models do alike: keep their processor with them, and report replies."""
+
+import copy
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import torch
+from safetensors import SafetensorError
+from torch import Tensor
+from transformers import (
+    DynamicCache,
+    EncoderDecoderCache,
+    GenerationConfig,
+    GenerationMixin,
+    PreTrainedModel,
+)
+from transformers.utils import ModelOutput
+
+from ..data.replies import Reply
+from ..errors import InputError
+from ..trie.row_paths import encode_as_text
+from .processing import IGNORED, DialogueProcessor, pad
+
+
+@dataclass
+class DialogueOutput(ModelOutput):
+    """What `generate` returns with `return_dict_in_generate=True`."""
+
+    sequences: Tensor | None = None  # the finished replies, slots filled
+    replies: list[Reply] | None = None
+    sketches: Tensor | None = None  # what the decoder wrote
+    entities: Tensor | None = None  # ECO's first stage
+
+
+class DialogueModel(PreTrainedModel, GenerationMixin):
+    """A reply needs the tokenizer and the table, so the model saves and loads them with itself."""
+
+    processor_class: ClassVar[type[DialogueProcessor]]
+    processor: Any = None
+    accepts_loss_kwargs = True
+    supports_gradient_checkpointing = True
+    _supports_sdpa = True
+
+    @classmethod
+    def from_processor(cls, processor: DialogueProcessor) -> Self:
+        """An untrained model for a processor that `fit` has made."""
+        model = cls(processor.config)
+        model.processor = processor
+        return model
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
+        name = pretrained_model_name_or_path
+        processor = cls.processor_class.from_pretrained(name, **kwargs)
+        wants_report = kwargs.pop("output_loading_info", False)
+        kwargs |= {"use_safetensors": True, "output_loading_info": True}
+        try:
+            model, report = super().from_pretrained(name, *args, **kwargs)
+        except (OSError, SafetensorError, RuntimeError) as error:
+            raise InputError(f"Cannot load the weights of checkpoint {name}: {error}") from error
+        # Transformers would go on with random weights in place of the missing ones.
+        if misfits := sorted({*report["missing_keys"], *report["unexpected_keys"]}):
+            raise InputError(f"The weights of {name} do not fit its config, from {misfits[0]} on.")
+        model.processor = processor
+        return (model, report) if wants_report else model
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
+        if self.processor is not None and kwargs.get("is_main_process", True):
+            self.processor.save_pretrained(Path(save_directory))
+        super().save_pretrained(save_directory, **kwargs)
+
+    def _shift_right(self, labels: Tensor) -> Tensor:
+        start = torch.full_like(labels[:, :1], self.config.decoder_start_token_id)
+        shifted = torch.cat([start, labels[:, :-1]], 1)
+        return shifted.masked_fill(shifted == IGNORED, self.config.pad_token_id)
+
+    def _generation_options(
+        self, generation_config: GenerationConfig | None, kwargs: dict[str, Any]
+    ) -> GenerationConfig:
+        """The model's settings, then the caller's, as one config. Consumes them from `kwargs`."""
+        options = copy.deepcopy(generation_config or self.generation_config)
+        options.update(**self.generation_config.to_dict(), defaults_only=True)
+        unused = options.update(**kwargs)
+        kwargs.clear()
+        kwargs.update(unused)
+        if options.max_new_tokens is None and options.max_length is None:
+            options.max_new_tokens = self.config.max_reply_length
+        if options.min_new_tokens is None and options.min_length is None:
+            options.min_new_tokens = 1
+        return options
+
+    def _write(self, options: GenerationConfig, **kwargs: Any) -> Tensor:
+        """Stock `generate`, without the start token in its output."""
+        options = copy.copy(options)
+        options.return_dict_in_generate = False
+        cache = new_cache() if options.use_cache is not False else None
+        return GenerationMixin.generate(self, generation_config=options, cache=cache, **kwargs)[
+            :, 1:
+        ]
+
+    def _output(self, replies: list[Reply], options: GenerationConfig, **steps: Tensor) -> Any:
+        encoded = encode_as_text(self.processor.tokenizer, [reply["text"] for reply in replies])
+        start, end = self.config.decoder_start_token_id, self.config.eos_token_id
+        sequences = pad([[start, *ids, end] for ids in encoded], self.config.pad_token_id)
+        output = DialogueOutput(sequences=sequences.to(self.device), replies=replies, **steps)
+        return output if options.return_dict_in_generate else output.sequences
+
+
+def new_cache() -> EncoderDecoderCache:
+    return EncoderDecoderCache(DynamicCache(), DynamicCache())
+
+
+def until_end(sequences: Tensor, eos_token_id: int) -> list[list[int]]:
+    rows: Sequence[list[int]] = sequences.tolist()
+    return [row[: row.index(eos_token_id)] if eos_token_id in row else row for row in rows]
+
+
+def require_turns(turns: object) -> None:
+    if turns is None:
+        raise InputError("`generate` needs all that the processor returns: `generate(**inputs)`.")

@@ -1,0 +1,1 @@
+"""Training with recipes as data, and scoring the result."""

@@ -1,0 +1,101 @@
+"""Recipes: TOML files with a model's settings and its `TrainingArguments`."""
+
+import tomllib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, fields
+from difflib import get_close_matches
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub.errors import StrictDataclassError
+from transformers import CONFIG_MAPPING, TrainingArguments
+
+from ..data.benchmarks import BENCHMARKS
+from ..errors import InputError
+from ..models.classes import model_class
+from ..models.configuration import DialogueConfig
+
+BUILT_IN = ("default", "paper")
+Settings = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    model_name: str
+    name: str
+    model: Settings
+    generation: Settings
+    training: Settings
+
+    def config(self) -> DialogueConfig:
+        try:
+            return model_class(self.model_name).config_class(**self.model)
+        except (StrictDataclassError, TypeError) as error:
+            raise InputError(f"Recipe {self.name}: {' '.join(str(error).split())}") from error
+
+
+def load_recipe(model_name: str, name: str, dataset: str | None = None) -> Recipe:
+    """A built-in recipe, or a file that changes one. `[datasets.NAME]` holds per-data changes."""
+    config_class = model_class(model_name).config_class
+    settings = _read(model_name, name, dataset)
+    _check_keys(settings, ("model", "generation", "training"), name, "")
+    recipe = Recipe(
+        model_name, name, *(settings.get(s, {}) for s in ("model", "generation", "training"))
+    )
+    _check_keys(recipe.model, _field_names(config_class), name, "model.")
+    _check_keys(recipe.generation, ("num_beams", "length_penalty"), name, "generation.")
+    _check_keys(recipe.training, _field_names(TrainingArguments), name, "training.")
+    if isinstance(backbone := recipe.model.get("backbone"), dict):
+        family = backbone.get("model_type", "bart")
+        _check_keys({family: None}, ("bart", "t5"), name, "model.backbone.model_type = ")
+        _check_keys(
+            backbone, ["model_type", *_field_names(CONFIG_MAPPING[family])], name, "model.backbone."
+        )
+    recipe.config()
+    return recipe
+
+
+def _read(model_name: str, name: str, dataset: str | None) -> Settings:
+    if name in BUILT_IN:
+        settings = tomllib.loads(
+            (files(__package__) / f"recipes/{model_name}-{name}.toml").read_text()
+        )
+        base = {}
+    else:
+        try:
+            settings = tomllib.loads(Path(name).read_text(encoding="utf-8-sig"))
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"Recipe {name} is not {' or '.join(BUILT_IN)}, nor a readable TOML file: {error}"
+            ) from error
+        base_name = settings.pop("base", "default")
+        _check_keys({str(base_name): None}, BUILT_IN, name, "base = ")
+        base = _read(model_name, base_name, dataset)
+    per_dataset = settings.pop("datasets", {})
+    _check_keys(per_dataset, BENCHMARKS, name, "datasets.")
+    return _merge(_merge(base, settings), per_dataset.get(dataset, {}))
+
+
+def _merge(base: Settings, changes: Settings) -> Settings:
+    merged = dict(base)
+    for key, value in changes.items():
+        old = base.get(key)
+        # A backbone of another family shares no settings with the old one.
+        is_update = isinstance(value, dict) and isinstance(old, dict) and "model_type" not in value
+        merged[key] = _merge(base[key], value) if is_update else value
+    return merged
+
+
+def _field_names(cls: Any) -> list[str]:
+    return [field.name for field in fields(cls)]
+
+
+def _check_keys(settings: Mapping[str, Any], known: Collection[str], recipe: str, at: str) -> None:
+    """Configs accept misspelt keywords in silence, so recipes are checked here."""
+    if not isinstance(settings, Mapping):
+        raise InputError(f"Recipe {recipe}: `{at.rstrip('.')}` must be a [section].")
+    for key in settings:
+        if key not in known:
+            hint = "".join(f" Did you mean `{at}{k}`?" for k in get_close_matches(key, known, 1))
+            raise InputError(f"Recipe {recipe} has an unknown key, `{at}{key}`.{hint}")

@@ -1,0 +1,135 @@
+"""One training run, from a recipe and a corpus to a checkpoint."""
+
+import os
+import platform
+import time
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import TrainingArguments, set_seed
+
+from ..errors import InputError
+from ..models.classes import model_class
+from ..models.modeling import DialogueModel
+from .batching import TurnDataset
+from .corpus import Corpus
+from .evaluation import Evaluation
+from .recipe import Recipe
+from .run_folder import RunFolder
+from .trainer import DialogueTrainer
+
+_SELECTED_ON = ("bleu", "entity_f1", "inform", "success")
+
+
+def train(
+    recipe: Recipe,
+    corpus: Corpus,
+    output: Path,
+    seed: int = 0,
+    max_steps: int | None = None,
+    resume: bool = False,
+) -> DialogueModel:
+    """Train, and leave the checkpoint that did best on dev in `output`, with a record of the run."""
+    started = time.monotonic()
+    folder = RunFolder(output)
+    settings = {
+        "recipe": asdict(recipe),
+        "data": corpus.description,
+        "seed": seed,
+        "max_steps": max_steps,
+    }
+    folder.check(settings, resume)
+    arguments = _arguments(recipe, corpus, folder, seed, max_steps)
+
+    set_seed(seed)
+    cls = model_class(recipe.model_name)
+    processor = cls.processor_class.fit(recipe.config(), corpus.kb, corpus.train)
+    model = cls.from_processor(processor)
+    model.generation_config.update(**recipe.generation)
+    examples = processor.examples(corpus.train)
+    if not examples:
+        raise InputError("The dialogues hold no turn to learn from.")
+    trainer = DialogueTrainer(
+        score=corpus.evaluation and partial(_dev_scores, model, corpus.evaluation),
+        model=model,
+        args=arguments,
+        train_dataset=TurnDataset(examples, seed),
+        eval_dataset=TurnDataset([] if corpus.evaluation else processor.examples(corpus.dev)),
+        data_collator=processor.collate,
+    )
+    trainer.accelerator.wait_for_everyone()  # every rank has checked the folder
+    if trainer.is_world_process_zero():
+        folder.write(settings=settings)
+    trainer.train(resume_from_checkpoint=folder.last_checkpoint() if resume else None)
+
+    if trainer.is_world_process_zero():
+        model.save_pretrained(output)
+        folder.write(settings=settings, result=_result(trainer, time.monotonic() - started))
+        folder.remove_checkpoints()
+    return model.eval()
+
+
+def _arguments(
+    recipe: Recipe, corpus: Corpus, folder: RunFolder, seed: int, max_steps: int | None
+) -> TrainingArguments:
+    interval = recipe.training.get("eval_steps", 0.1)
+    settings = {
+        "output_dir": str(folder.checkpoints),
+        "seed": seed,
+        "eval_strategy": "steps" if corpus.dev else "no",
+        "save_steps": interval,
+        "logging_steps": interval,
+        "save_total_limit": 2,
+        "load_best_model_at_end": bool(corpus.dev),
+        "metric_for_best_model": ("mean" if corpus.evaluation else "loss") if corpus.dev else None,
+        "label_names": ["labels"],
+        "remove_unused_columns": False,
+        "dataloader_pin_memory": False,
+        "ddp_find_unused_parameters": False,
+        "use_cache": True,  # the Trainer copies this into the saved config
+        "disable_tqdm": False,
+        "report_to": "none",
+        **recipe.training,
+    }
+    if max_steps is not None:
+        # A short trial is scored once, at its end.
+        steps = {"max_steps": max_steps, "eval_steps": max_steps, "save_steps": max_steps}
+        settings |= (
+            steps if max_steps * interval < 50 and interval < 1 else {"max_steps": max_steps}
+        )
+    try:
+        return TrainingArguments(**settings)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"Recipe {recipe.name}: {error}") from error
+
+
+def _dev_scores(model: DialogueModel, evaluation: Evaluation) -> dict[str, float]:
+    scores = evaluation.score(evaluation.predict(model))
+    chosen = {name: scores[name] for name in _SELECTED_ON if name in scores}
+    return chosen | {"mean": sum(chosen.values()) / len(chosen)}
+
+
+def _result(trainer: DialogueTrainer, seconds: float) -> dict[str, Any]:
+    state = trainer.state
+    at_best = [entry for entry in state.log_history if entry["step"] == state.best_global_step]
+    dev = {k: v for entry in at_best for k, v in entry.items() if k.startswith("eval_")}
+    return {
+        "steps": state.global_step,
+        "best_step": state.best_global_step,
+        "dev": {
+            k.removeprefix("eval_"): v for k, v in dev.items() if k[5:] in (*_SELECTED_ON, "loss")
+        },
+        "parameters": trainer.model.num_parameters(),
+        "minutes": round(seconds / 60, 1),
+        "hardware": _hardware(trainer.args),
+    }
+
+
+def _hardware(arguments: TrainingArguments) -> str:
+    if arguments.device.type == "cuda":
+        return f"{arguments.world_size} x {torch.cuda.get_device_name()}"
+    threads = torch.get_num_threads() * arguments.world_size
+    return f"{threads} of {os.cpu_count()} CPU cores ({platform.machine()})"
