@@ -17,6 +17,9 @@ _HOMES = {
     "TrieLogitsProcessor": "trie.logits_processor",
     "load_benchmark": "data.benchmarks",
     "load_benchmark_kb": "data.benchmarks",
+    "CmetConfig": "models.cmet.configuration",
+    "CmetProcessor": "models.cmet.processing",
+    "CmetForDialogue": "models.cmet.modeling",
     "EcoConfig": "models.eco.configuration",
     "EcoProcessor": "models.eco.processing",
     "EcoForConditionalGeneration": "models.eco.modeling",
@@ -28,6 +31,9 @@ if TYPE_CHECKING:
     from .data.benchmarks import load_benchmark_kb as load_benchmark_kb
     from .errors import InputError as InputError
     from .kb.table import KnowledgeBase as KnowledgeBase
+    from .models.cmet.configuration import CmetConfig as CmetConfig
+    from .models.cmet.modeling import CmetForDialogue as CmetForDialogue
+    from .models.cmet.processing import CmetProcessor as CmetProcessor
     from .models.eco.configuration import EcoConfig as EcoConfig
     from .models.eco.modeling import EcoForConditionalGeneration as EcoForConditionalGeneration
     from .models.eco.processing import EcoProcessor as EcoProcessor

@@ -26,7 +26,7 @@ class Fact(NamedTuple):
     """What fills a slot."""
 
     text: str
-    source: Source
+    source: Source | None  # None for wording that states no fact
     column: str | None = None
     row: Row | None = None
 
@@ -36,8 +36,9 @@ def compose(parts: Iterable[str | Fact], kb: KnowledgeBase, rows: Iterable[Row] 
     text, places = "", {row: place for place, row in enumerate(rows)}
     citations: list[Citation] = []
     for part in parts:
-        if isinstance(part, str):
-            text += part if text else part.lstrip()
+        if isinstance(part, str) or part.source is None:
+            words = part if isinstance(part, str) else part.text
+            text += words if text else words.lstrip()
             continue
         place = places.setdefault(part.row, len(places)) if part.row else None
         start, text = len(text), text + part.text

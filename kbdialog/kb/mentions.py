@@ -8,13 +8,15 @@ needs no automaton beside the keys themselves.
 import string
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import NamedTuple, Self
 
 from .schema import TableSchema
 from .table import KnowledgeBase
 from .text import FUNCTION_WORDS, NUMBER_WORDS, WORD, Quantity, fold, parse_quantity, value_key
 
+NUMBER_KINDS = ("number", "time", "code")
+PHRASE = "<phrase>"
 _SUFFIXES = ("s", "es", "ly", "ern")  # museums, moderately, northern
 _SHORTEST_SPLIT_KEY = 5  # "a sk" is not "ask"
 _SHORTEST_TYPO = 5
@@ -33,10 +35,15 @@ class Mention(NamedTuple):
     quantity: Quantity | None = None
 
 
-def overlay(first: Sequence[Mention], second: Iterable[Mention]) -> list[Mention]:
-    """All of `first`, and those of `second` that overlap none of it, left to right."""
-    taken = {place for mention in first for place in range(mention.start, mention.end)}
-    return sorted([*first, *(m for m in second if taken.isdisjoint(range(m.start, m.end)))])
+def overlay(first: Iterable[Mention], second: Iterable[Mention]) -> list[Mention]:
+    """Left to right, each mention that overlaps none that came before it in the arguments."""
+    kept: list[Mention] = []
+    taken: set[int] = set()
+    for mention in chain(first, second):
+        if taken.isdisjoint(span := range(mention.start, mention.end)):
+            kept.append(mention)
+            taken.update(span)
+    return sorted(kept, key=lambda mention: mention.start)
 
 
 def is_near_word(text: str, mention: Mention, name: str) -> bool:
@@ -97,14 +104,16 @@ class MentionFinder:
         kb: KnowledgeBase,
         schemas: Iterable[TableSchema],
         ordinary_words: Collection[str] | None = None,
+        phrases: Iterable[str] = (),
     ) -> Self:
+        """`phrases` are found as values of the column PHRASE, and so hide shorter values."""
         values = (
             (column, key, spelling)
             for schema in schemas
             for column in schema.columns
             for key, spelling in kb.tables[schema.name].index(column).values()
         )
-        return cls(values, ordinary_words)
+        return cls(chain(values, ((PHRASE, value_key(p), p) for p in phrases)), ordinary_words)
 
     @property
     def keys(self) -> Collection[str]:
@@ -193,7 +202,8 @@ class MentionFinder:
             return False
         content = [word for word in words if word not in FUNCTION_WORDS]
         is_unusual = any(
-            w.isalpha() and len(w) > 3 and w not in self._ordinary_words for w in words
+            len(w) > 3 and w.isalpha() and w not in self._ordinary_words and w not in self._columns
+            for w in words
         )
         is_numbered = len(content) > 1 and words[0][0].isdigit() and words[-1].isalpha()
         return is_unusual or is_numbered or len(content) > 2

@@ -49,25 +49,38 @@ def conform(
         raise InputError("The table is empty: it needs at least one row with a value.")
     tables = {schema.name: Table(schema.name, schema.columns, []) for schema in schemas}
     for table in kb.tables.values():
-        schema = max(schemas, key=lambda s: (s.name == table.name, len(_shared_columns(table, s))))
-        shared = _shared_columns(table, schema)
-        if not shared or len(tables[schema.name]):
+        schema = max(schemas, key=lambda s: (s.name == table.name, len(_headers(table, s.columns))))
+        if not _headers(table, schema.columns) or len(tables[schema.name]):
             known = "; ".join(f"{s.name}: {', '.join(s.columns)}" for s in schemas)
             raise InputError(f"Table {table.name!r} fits no table that the model knows ({known}).")
-        if extra := [c for c in table.columns if c not in (*shared.values(), *ignored)]:
-            logger.warning(
-                "Ignoring columns that the model was not trained on: %s", ", ".join(extra)
-            )
-        cells = [table.cells(shared.get(column, column)) for column in schema.columns]
-        tables[schema.name] = Table(schema.name, schema.columns, list(zip(*cells, strict=True)))
+        matched = _keep_columns(table, schema.columns, ignored)
+        rows = list(zip(*map(matched.cells, schema.columns), strict=True))
+        tables[schema.name] = Table(schema.name, schema.columns, rows)
     return KnowledgeBase(tables.values())
 
 
-def _shared_columns(table: Table, schema: TableSchema) -> dict[str, str]:
-    """The table's header for each column of the schema, whatever its case and spacing."""
-    headers = {value_key(header) or header: header for header in table.columns}
-    keys = {column: value_key(column) or column for column in schema.columns}
-    return {column: headers[key] for column, key in keys.items() if key in headers}
+def match_headers(
+    kb: KnowledgeBase, columns: Sequence[str], ignored: Collection[str]
+) -> KnowledgeBase:
+    """Keep the columns that a model knows, under the names that it knows them by."""
+    known = {*columns, *ignored}
+    if all(known.issuperset(table.columns) for table in kb.tables.values()):
+        return kb
+    return KnowledgeBase(_keep_columns(table, columns, ignored) for table in kb.tables.values())
+
+
+def _keep_columns(table: Table, columns: Sequence[str], ignored: Collection[str]) -> Table:
+    names = _headers(table, columns)
+    if extra := [header for header in table.columns if header not in (*names, *ignored)]:
+        logger.warning("Ignoring columns that the model was not trained on: %s", ", ".join(extra))
+    return Table(table.name, list(names.values()), list(zip(*map(table.cells, names), strict=True)))
+
+
+def _headers(table: Table, columns: Sequence[str]) -> dict[str, str]:
+    """Which of `columns` each of the table's headers is, whatever its case and spacing."""
+    by_key = {value_key(column): column for column in columns if column not in table.columns}
+    names = {h: h if h in columns else by_key.pop(value_key(h), None) for h in table.columns}
+    return {header: name for header, name in names.items() if name is not None}
 
 
 def _sample(table: Table, column: str) -> list[str]:

@@ -16,6 +16,10 @@ class RowCheck:
             for column, cell in record.items():
                 self._rows_with[spell(cell, column)].add(number)
 
+    @property
+    def values(self) -> Iterable[str]:
+        return self._rows_with.keys()
+
     def __call__(self, values: Iterable[str]) -> bool:
         row_sets = [self._rows_with[value] for value in values if value in self._rows_with]
         return not row_sets or bool(set.intersection(*row_sets))

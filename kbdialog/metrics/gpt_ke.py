@@ -1,24 +1,29 @@
 """Loadable with `evaluate.load`, which wants absolute imports, one module to a line."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from kbdialog.data.benchmarks.benchmark import Example
 from kbdialog.kb.table import KnowledgeBase
-from kbdialog.metrics import gpt_ke_camrest, protocol
+from kbdialog.metrics import gpt_ke_camrest, gpt_ke_multiwoz, gpt_ke_smd, protocol
+
+_SCORERS: dict[str, Callable[..., protocol.Scores]] = {
+    "camrest": gpt_ke_camrest.score,
+    "multiwoz": gpt_ke_multiwoz.score,
+    "smd": gpt_ke_smd.score,
+}
 
 
 class GptKe(protocol.ProtocolMetric):
-    """GPT-KE's protocol, which ECO follows: BLEU, macro entity F1, Success and Consistency."""
+    """GPT-KE's protocol, which ECO follows: BLEU, macro entity F1, Inform, Success, Consistency."""
 
     def _compute(
         self,
         predictions: Sequence[Sequence[str]],
         references: Sequence[Example],
         dataset: str = "",
+        entities: Any = None,
         kb: KnowledgeBase | None = None,
-        entities: Collection[str] = (),
     ) -> protocol.Scores:
-        protocol.require(entities, "entities", "gpt-ke")
-        protocol.require(kb, "kb", "gpt-ke")
-        assert kb is not None
-        return gpt_ke_camrest.score(predictions, references, kb, entities)
+        score = protocol.for_dataset(_SCORERS, dataset, "gpt-ke")
+        return score(predictions, references, kb, protocol.require(entities, "entities", "gpt-ke"))

@@ -10,15 +10,16 @@ from ..kb.table import KnowledgeBase, Record
 from .bleu import corpus_bleu
 from .consistency import RowCheck
 from .entity_f1 import count, macro_f1, mean
-from .protocol import Scores, turns
+from .protocol import Scores, require, turns
 
 
 def score(
     predictions: Sequence[Sequence[str]],
     dialogues: Sequence[Example],
-    kb: KnowledgeBase,
+    kb: KnowledgeBase | None,
     entities: Collection[str],
 ) -> Scores:
+    kb = require(kb, "kb", "gpt-ke")
     vocabulary, rows, is_one_row = set(entities), kb.to_records(), RowCheck(kb, spell_value)
 
     def values(text: str) -> list[str]:

@@ -1,7 +1,7 @@
 """What the protocols share: their inputs, and the checks on them."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import evaluate
 from datasets import Features, List, Value
@@ -10,6 +10,7 @@ from ..data.benchmarks.benchmark import FEATURES, Example
 from ..errors import InputError
 
 Scores = dict[str, Any]
+T = TypeVar("T")
 
 
 class Turn(NamedTuple):
@@ -21,7 +22,13 @@ class Turn(NamedTuple):
 
 
 class ProtocolMetric(evaluate.Metric):
-    """Takes one list of replies for each dialogue, and dialogues as `load_benchmark` gives them."""
+    """Args:
+    predictions: One list of replies for each dialogue.
+    references: The dialogues, as `load_benchmark` gives them, each with its own table if any.
+    dataset: The benchmark's name, for the rules that differ between benchmarks.
+    entities: The entity list that the protocol prescribes.
+    kb: The table, where the dialogues share one.
+    """
 
     def _info(self) -> evaluate.MetricInfo:
         return evaluate.MetricInfo(
@@ -32,10 +39,17 @@ class ProtocolMetric(evaluate.Metric):
         )
 
 
-def require(value: Any, name: str, protocol: str) -> None:
+def require(value: T | None, name: str, protocol: str) -> T:
     """Without its table or entity list a scorer sees no false positives, and flatters."""
     if not value:
-        raise InputError(f"{protocol} cannot score without `{name}`. Pass it to `compute`.")
+        raise InputError(f"{protocol} cannot score without `{name}`.")
+    return value
+
+
+def for_dataset(rules: Mapping[str, T], dataset: str, protocol: str) -> T:
+    if dataset not in rules:
+        raise InputError(f"{protocol} needs `dataset`, one of: {', '.join(rules)}.")
+    return rules[dataset]
 
 
 def turns(predictions: Sequence[Sequence[str]], dialogues: Sequence[Example]) -> Iterator[Turn]:

@@ -5,10 +5,14 @@ from typing import Any
 from transformers import PreTrainedConfig
 
 from ..errors import InputError
+from .cmet.modeling import CmetForDialogue
 from .eco.modeling import EcoForConditionalGeneration
 from .modeling import DialogueModel
 
-MODEL_CLASSES: dict[str, type[DialogueModel]] = {"eco": EcoForConditionalGeneration}
+MODEL_CLASSES: dict[str, type[DialogueModel]] = {
+    "eco": EcoForConditionalGeneration,
+    "cmet": CmetForDialogue,
+}
 
 
 def model_class(name: str) -> type[DialogueModel]:

@@ -20,7 +20,6 @@ class DialogueConfig(PreTrainedConfig):
         max_reply_length: Tokens of a reply, at most.
         min_word_count: How often training must see a word to give it a token.
         ignored_columns: Columns that the model neither reads nor writes.
-        plain_words: Cell values that a reply may also use as ordinary words, without a citation.
         word_dropout: The share of input words that training replaces with the unknown token.
         label_smoothing: Applied to the reply's tokens.
     """
@@ -37,7 +36,6 @@ class DialogueConfig(PreTrainedConfig):
     max_reply_length: int = 80
     min_word_count: int = 1
     ignored_columns: list[str] = field(default_factory=list)
-    plain_words: list[str] = field(default_factory=list)
     word_dropout: float | int = 0.0
     label_smoothing: float | int = 0.0
 

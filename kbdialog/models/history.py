@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..errors import InputError
 
@@ -10,11 +10,11 @@ MAX_AGE = 7  # older messages share this age
 
 
 class History(NamedTuple):
-    tokens: list[int]
+    tokens: list[Any]
     ages: list[int]  # 1 for the latest message; 0 is left for what is not a message
 
 
-def join_messages(messages: Sequence[Sequence[int]], budget: int, limit: int) -> History:
+def join_messages(messages: Sequence[Sequence[Any]], budget: int, limit: int) -> History:
     """Keep the newest `budget` tokens, and all of the latest message unless it exceeds `limit`."""
     if len(messages[-1]) > limit:
         raise InputError(

@@ -5,11 +5,12 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import torch
 from safetensors import SafetensorError
 from torch import Tensor
+from torch.nn.functional import cross_entropy
 from transformers import (
     DynamicCache,
     EncoderDecoderCache,
@@ -23,6 +24,8 @@ from ..data.replies import Reply
 from ..errors import InputError
 from ..trie.row_paths import encode_as_text
 from .processing import IGNORED, DialogueProcessor, pad
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -77,6 +80,16 @@ class DialogueModel(PreTrainedModel, GenerationMixin):
         shifted = torch.cat([start, labels[:, :-1]], 1)
         return shifted.masked_fill(shifted == IGNORED, self.config.pad_token_id)
 
+    def _reply_loss(self, logits: Tensor, labels: Tensor) -> Tensor:
+        smoothing = self.config.label_smoothing
+        flat = logits.flatten(0, 1).float(), labels.flatten()
+        return cross_entropy(*flat, reduction="sum", label_smoothing=smoothing)
+
+    def _token_count(self, labels: Tensor, in_whole_batch: Tensor | int | None) -> Tensor:
+        """Both papers add sums. One divisor keeps their ratio, on any number of devices."""
+        count = (labels != IGNORED).sum() if in_whole_batch is None else in_whole_batch
+        return torch.as_tensor(count).clamp(min=1)
+
     def _generation_options(
         self, generation_config: GenerationConfig | None, kwargs: dict[str, Any]
     ) -> GenerationConfig:
@@ -118,6 +131,7 @@ def until_end(sequences: Tensor, eos_token_id: int) -> list[list[int]]:
     return [row[: row.index(eos_token_id)] if eos_token_id in row else row for row in rows]
 
 
-def require_turns(turns: object) -> None:
+def require_turns(turns: T | None) -> T:
     if turns is None:
         raise InputError("`generate` needs all that the processor returns: `generate(**inputs)`.")
+    return turns

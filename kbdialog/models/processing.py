@@ -3,7 +3,7 @@
 import json
 import os
 import random
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Sized
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
@@ -151,7 +151,7 @@ def pad(sequences: Sequence[Sequence[int]], value: int) -> Tensor:
     return torch.tensor(rows, dtype=torch.long)
 
 
-def padding_mask(sequences: Sequence[Sequence[int]]) -> Tensor:
+def padding_mask(sequences: Sequence[Sized]) -> Tensor:
     lengths = torch.tensor([len(sequence) for sequence in sequences])
     return (torch.arange(int(lengths.max())) < lengths[:, None]).long()
 

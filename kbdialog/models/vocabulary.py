@@ -80,6 +80,9 @@ class Vocabulary:
             return encode_as_text(self.tokenizer, [text])[0]
         return [token for word in _PIECE.findall(text) for token in self._word_ids(word)]
 
+    def word(self, word: str) -> int:
+        return self._word_ids(f" {word}")[0]
+
     def _encode_word(self, word: str) -> list[int]:
         ids = encode_as_text(self.tokenizer, [word])[0]
         return ids if len(ids) == 1 else [self.unknown]

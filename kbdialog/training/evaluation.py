@@ -8,12 +8,14 @@ from typing import Any
 from ..data.benchmarks import get_benchmark, load_benchmark, load_benchmark_kb
 from ..data.dialogues import Dialogue
 from ..errors import InputError
+from ..metrics.df_net import DfNet
 from ..metrics.gpt_ke import GptKe
+from ..metrics.q_tod import QTod
 from ..metrics.protocol import Scores
 from ..models.modeling import DialogueModel
 from ..pipeline import KbDialoguePipeline
 
-METRICS = {"gpt-ke": GptKe}
+METRICS = {"df-net": DfNet, "gpt-ke": GptKe, "q-tod": QTod}
 _SPLITS = {"train": "train", "validation": "validation", "dev": "validation", "test": "test"}
 
 

@@ -12,8 +12,13 @@ from ...kb.table import KnowledgeBase
 from . import sources
 from .benchmark import FEATURES, SPLITS, Benchmark, Example
 from .camrest import CAMREST
+from .condensed import CAMREST_CONDENSED, MULTIWOZ_CONDENSED, SMD
+from .multiwoz import MULTIWOZ
 
-BENCHMARKS = {benchmark.name: benchmark for benchmark in (CAMREST,)}
+BENCHMARKS = {
+    benchmark.name: benchmark
+    for benchmark in (CAMREST, MULTIWOZ, CAMREST_CONDENSED, SMD, MULTIWOZ_CONDENSED)
+}
 
 
 def get_benchmark(name: str) -> Benchmark:

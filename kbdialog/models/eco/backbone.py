@@ -32,6 +32,17 @@ def output_scale(backbone: PreTrainedConfig) -> float:
 
 
 @torch.no_grad()
+def favour_neighbours(model: nn.Module) -> None:
+    """T5's position bias starts flat, so a short run reads bags of words. Give it slopes."""
+    for name, bias in model.named_parameters():  # (distance buckets, heads)
+        if "relative_attention_bias" in name:
+            per_direction = len(bias) // 2 if name.startswith("encoder") else len(bias)
+            distances = torch.arange(len(bias)) % per_direction
+            slopes = 2.0 ** -torch.arange(bias.shape[1])
+            bias.copy_(-distances[:, None] * slopes)
+
+
+@torch.no_grad()
 def copy_pretrained(model: nn.Module, source: Any) -> None:
     """Both decoders start as the pretrained one. Loading by name would leave them random."""
     stacks = {

@@ -1,5 +1,6 @@
 """ECO's settings. The defaults are the paper's model."""
 
+from dataclasses import field
 from typing import Any
 
 from huggingface_hub.dataclasses import strict
@@ -24,6 +25,10 @@ class EcoConfig(DialogueConfig):
         relex_repeats: P of equation 2. 0 is "w/ tr".
         train_on_originals: Whether D_tr joins the training set (equation 3). False is "w/ au".
         query_first: Ours. The entity is a query and a row of its result; replies hold slots.
+        set_phrases: Ours. Wording that holds a value or a number and yet cites nothing, such as
+            a firm's name. A reply may write each one whole.
+        reread_history: Equation 9. False is ours: the entity is encoded alone, and joins g_t.
+        local_attention_init: Ours. A T5 from scratch starts with heads that favour neighbours.
         embed_message_age: Ours. Tokens are told how many messages ago they were said.
     """
 
@@ -44,6 +49,9 @@ class EcoConfig(DialogueConfig):
 
     query_first: bool = False
     embed_message_age: bool = False
+    set_phrases: list[str] = field(default_factory=list)
+    reread_history: bool = True
+    local_attention_init: bool = False
 
     def __post_init__(self, **kwargs: Any) -> None:
         super().__post_init__(**kwargs)

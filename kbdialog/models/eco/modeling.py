@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
 from transformers import Cache, GenerationConfig, LogitsProcessorList
 from transformers import initialization as init
 from transformers.modeling_outputs import BaseModelOutput, Seq2SeqLMOutput
@@ -65,7 +64,10 @@ class EcoForConditionalGeneration(DialogueModel):
         """Starts from `config.pretrained` where that is set, and from scratch otherwise."""
         config = processor.config
         if config.pretrained is None:
-            return super().from_processor(processor)
+            model = super().from_processor(processor)
+            if config.local_attention_init:
+                backbone.favour_neighbours(model)
+            return model
         source = backbone.load_pretrained(config.pretrained)
         config.tie_output_layer = source.lm_head.weight is source.get_input_embeddings().weight
         model = super().from_processor(processor)
@@ -114,38 +116,31 @@ class EcoForConditionalGeneration(DialogueModel):
         history = self._embed(input_ids, message_ages)
         if entity_labels is None:
             entity_labels = torch.full_like(labels[:, :1], IGNORED)
+        encoded = self._encode(history, mask)  # equation 4
         entity_loss, entity, entity_mask = self._entity_stage(
-            history, mask, entity_labels, constraint
+            encoded, mask, entity_labels, constraint
         )
         if entity_input_ids is not None:
             entity_mask = entity_input_ids != self.config.pad_token_id
             entity = self.encoder.embed_tokens(entity_input_ids)
-        encoded, mask = self._encode_with_entity(history, mask, entity, entity_mask)
+        encoded, mask = self._encode_with_entity(history, encoded, mask, entity, entity_mask)
 
         states = _decode(self.reply_decoder, self._shift_right(labels), encoded, mask)
         logits = self._head(states.last_hidden_state)  # equation 11
-        reply_loss = cross_entropy(  # equation 12
-            logits.flatten(0, 1).float(),
-            labels.flatten(),
-            reduction="sum",
-            label_smoothing=self.config.label_smoothing,
-        )
-        # Equation 17 adds two sums. One divisor keeps their ratio, on any number of devices.
-        tokens = (labels != IGNORED).sum() if num_items_in_batch is None else num_items_in_batch
-        tokens = torch.as_tensor(tokens).clamp(min=1)
-        entity_loss, reply_loss = entity_loss / tokens, reply_loss / tokens
+        tokens = self._token_count(labels, num_items_in_batch)
+        reply_loss = self._reply_loss(logits, labels) / tokens  # equation 12
+        entity_loss = entity_loss / tokens
         return EcoOutput(
-            loss=entity_loss + reply_loss,
+            loss=entity_loss + reply_loss,  # equation 17
             logits=logits,
             entity_loss=entity_loss,
             reply_loss=reply_loss,
         )
 
     def _entity_stage(
-        self, history: Tensor, mask: Tensor, labels: Tensor, constraint: Constraint | None
+        self, encoded: Tensor, mask: Tensor, labels: Tensor, constraint: Constraint | None
     ) -> tuple[Tensor, Tensor, Tensor]:
         """The summed entity loss, and the entity's embeddings and mask for the reply stage."""
-        encoded = self._encode(history, mask)  # equation 4
         is_labelled = labels[:, 0] != IGNORED
         paths = until_end(labels, self.config.eos_token_id)
         if not is_labelled.all():
@@ -191,11 +186,14 @@ class EcoForConditionalGeneration(DialogueModel):
         return self.encoder(inputs_embeds=embedded, attention_mask=mask).last_hidden_state
 
     def _encode_with_entity(
-        self, history: Tensor, mask: Tensor, entity: Tensor, entity_mask: Tensor
+        self, history: Tensor, encoded: Tensor, mask: Tensor, entity: Tensor, entity_mask: Tensor
     ) -> tuple[Tensor, Tensor]:
         """Enc([C; U; E]). Padding moves to the end, so that no position depends on the batch."""
         if self.config.embed_message_age:
             entity = entity + self.age_embedding.weight[0]
+        if not self.config.reread_history:
+            encoded = torch.cat([encoded, self._encode(entity, entity_mask)], 1)
+            return encoded, torch.cat([mask, entity_mask.to(mask.dtype)], 1)
         embedded = torch.cat([history, entity.to(history.dtype)], 1)
         mask = torch.cat([mask, entity_mask.to(mask.dtype)], 1)
         order = mask.argsort(dim=1, descending=True, stable=True)[:, : int(mask.sum(1).max())]
@@ -249,8 +247,7 @@ class EcoForConditionalGeneration(DialogueModel):
         **kwargs: Any,
     ) -> Any:
         """Both stages. Beams and sampling apply to both; all other options to the reply alone."""
-        require_turns(turns)
-        assert turns is not None
+        turns = require_turns(turns)
         options = self._generation_options(generation_config, kwargs)
         mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
         history = self._embed(input_ids, message_ages)
@@ -266,7 +263,9 @@ class EcoForConditionalGeneration(DialogueModel):
             entity = self._logit_concat(*followed, entity_ids)
         else:
             entity = self.encoder.embed_tokens(entity_ids)
-        with_entity, reply_mask = self._encode_with_entity(history, mask, entity, entity_mask)
+        with_entity, reply_mask = self._encode_with_entity(
+            history, encoded, mask, entity, entity_mask
+        )
 
         sketches = self._write(
             options,

@@ -1,6 +1,8 @@
 """Recover each training turn's plan and sketch from its words alone, by matching values."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -9,7 +11,7 @@ import numpy as np
 from ....data.dialogues import Dialogue
 from ....data.replies import Fact
 from ....data.templates import split_at
-from ....kb.mentions import Mention, is_near_word
+from ....kb.mentions import PHRASE, Mention, is_near_word
 from ....kb.query import select
 from ....kb.table import Row
 from ....kb.text import value_key
@@ -18,6 +20,7 @@ from . import slots
 from .plans import MAX_ROWS, NEXT_ROW, NO_ROW, RECENT_ROWS, Option, Plan, Planner, Query, Result
 from .reading import TOOL, Marked, Reading
 
+_SENTENCE_BREAK = re.compile(r"(?<=[.?!])(?=\s)")
 _FEW_AMOUNTS = 10  # a column with no more distinct amounts is asked for by value
 
 
@@ -28,9 +31,8 @@ class LabelledTurn(NamedTuple):
 
 
 class Labeller:
-    def __init__(self, planner: Planner, plain_words: Collection[str]) -> None:
+    def __init__(self, planner: Planner) -> None:
         self.planner, self.reader, self.kb = planner, planner.reader, planner.kb
-        self._plain_keys = set(map(value_key, plain_words))
 
     def label(self, dialogue: Dialogue) -> Iterator[LabelledTurn]:
         readings = list(accumulate(dialogue.messages, self.reader.advance, initial=Reading()))
@@ -80,7 +82,11 @@ class Labeller:
             else []
         )
         plan = Plan(query, result, handle, rows)
-        return LabelledTurn(reading, plan, self._sketch(reply, slots.facts(plan, reading, self.kb)))
+        sketch = self._sketch(reply, slots.facts(plan, reading, self.reader))
+        written = {part for part in sketch or () if isinstance(part, Marker)}
+        columns = self.planner.schemas[table].columns if table else []
+        stated = [column for column in columns if slots.cell_slot(0, column) in written]
+        return LabelledTurn(reading, replace(plan, stated=stated), sketch)
 
     def _is_consolation(self, asked: Query, query: Query, reading: Reading) -> bool:
         """Whether the row offered breaks what was asked for just now, because nothing meets it."""
@@ -109,7 +115,7 @@ class Labeller:
                 bounds += [option for option in met if option.condition.operator != "is"]
                 continue
             newest = reading.said[candidates[0].said].mention
-            is_ambiguous = len(set(newest.columns) & set(schema.searched)) > 1
+            is_ambiguous = len(set(newest.columns) & {*schema.searched, PHRASE}) > 1
             pool = met if is_offered or (is_ambiguous and not newest.quantity) else candidates
             if pool := [option for option in pool if _is_meant(option, reading)]:
                 chosen[column] = pool[0]
@@ -137,7 +143,7 @@ class Labeller:
             return rows
         table, holding = self.kb.tables[query.table], self.reader.columns_holding
         values = [m for m in reply.mentions if m.columns and m.kind != "number"]
-        values = [m for m in values if m.key not in self._plain_keys]
+        values = [m for m in values if PHRASE not in m.columns]
         focus = result.choices.get(RECENT_ROWS[0], [])[:1]
         just_said = {mention.key for mention in reading.messages[-1].mentions}
         if not rows and values and focus:
@@ -154,19 +160,39 @@ class Labeller:
         return rows
 
     def _sketch(self, reply: Marked, facts: Mapping[Marker, Fact]) -> Sketch | None:
-        sketch: list[str] = [" "]
+        """A sentence with a count or a category that no slot explains is left out. A stray name
+        or code rejects the whole reply, which would otherwise teach the model to withhold it."""
+        sentences: list[list[str | None]] = [[" "]]
         row = None
         for part in split_at(reply.text, reply.mentions):
             if isinstance(part, str):
-                sketch[-1] += part
+                first, *others = _SENTENCE_BREAK.split(part)
+                sentences[-1].append(first)
+                sentences += [[text] for text in others]
             elif slot := _slot_for(part, reply.text, facts, row):
                 row = facts[slot].row or row
-                sketch[-1:] = [sketch[-1].rstrip(), slot, ""]  # a slot brings its own space
-            elif part.key in self._plain_keys:
-                sketch[-1] += reply.text[part.start : part.end]
+                sentences[-1].append(slot)
+            elif _is_small_number(part) or not self.reader.is_specific(part):
+                sentences[-1].append(None)
             else:
                 return None
-        return sketch
+        return _joined(part for parts in sentences if None not in parts for part in parts if part)
+
+
+def _joined(parts: Iterable[str]) -> Sketch | None:
+    sketch = [""]
+    for part in parts:
+        if isinstance(part, Marker):
+            sketch[-1:] = [sketch[-1].rstrip(), part, ""]  # a slot brings its own space
+        else:
+            sketch[-1] += part
+    return sketch if "".join(sketch).strip() else None
+
+
+def _is_small_number(mention: Mention) -> bool:
+    return (
+        mention.kind == "number" and mention.quantity is not None and mention.quantity.amount < 200
+    )
 
 
 def _is_meant(option: Option, reading: Reading) -> bool:

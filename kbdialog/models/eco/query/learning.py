@@ -42,6 +42,7 @@ def learn(
     lexicon = Lexicon(
         ordinary_words=_ordinary_words(MentionFinder.from_kb(kb, schemas), dialogues),
         shown_columns=[column for column, size in sizes.items() if size <= _MOST_SHOWN_VALUES],
+        set_phrases=config.set_phrases,
         tool_fields=sorted({name for message in tools for name in message.tool_fields()}),
     )
     open_columns = {column for column, size in sizes.items() if size > _MOST_SHOWN_VALUES}
@@ -49,7 +50,7 @@ def learn(
     lexicon = replace(lexicon, unknown_values=UnknownValues.learn(sightings, open_columns))
 
     reader = Reader(kb, schemas, lexicon)
-    labeller = Labeller(Planner(reader), config.plain_words)
+    labeller = Labeller(Planner(reader))
     turns = [turn for dialogue in dialogues for turn in labeller.label(dialogue)]
     lexicon.preferences = {schema.name: _preferences(kb, schema, turns) for schema in schemas}
     replies = [text for turn in turns for text in words_of(turn.sketch or ())]

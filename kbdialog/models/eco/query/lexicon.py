@@ -12,6 +12,7 @@ class Lexicon:
     ordinary_words: list[str] = field(default_factory=list)  # never a misspelt or unknown value
     unknown_values: UnknownValues = field(default_factory=UnknownValues)
     shown_columns: list[str] = field(default_factory=list)  # so few values that they are words
+    set_phrases: list[str] = field(default_factory=list)
     tool_fields: list[str] = field(default_factory=list)
     preferences: dict[str, dict[str, float]] = field(default_factory=dict)  # table, row's name
 

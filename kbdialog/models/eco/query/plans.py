@@ -1,6 +1,6 @@
 """The table's half of the entity stage: which queries can be asked, and what each one finds."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, get_args
 
@@ -48,6 +48,7 @@ class Plan:
     result: Result
     handle: str
     rows: Sequence[Row]
+    stated: Collection[str] = ()  # the columns that the reply gives, of its first row or its query
 
 
 class Planner:

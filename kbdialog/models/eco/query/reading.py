@@ -10,7 +10,7 @@ import numpy as np
 
 from ....data.dialogues import Message
 from ....kb.index import RowIndices
-from ....kb.mentions import Mention, MentionFinder, overlay
+from ....kb.mentions import PHRASE, Mention, MentionFinder, overlay
 from ....kb.schema import TableSchema
 from ....kb.table import KnowledgeBase, Row
 from ....kb.text import value_key
@@ -54,7 +54,8 @@ class Reader:
     def __init__(self, kb: KnowledgeBase, schemas: Sequence[TableSchema], lexicon: Lexicon) -> None:
         self.kb, self.lexicon = kb, lexicon
         self.schemas = {schema.name: schema for schema in schemas}
-        self.finder = MentionFinder.from_kb(kb, schemas, lexicon.ordinary)
+        self.finder = MentionFinder.from_kb(kb, schemas, lexicon.ordinary, lexicon.set_phrases)
+        self.scaled = {column for schema in schemas for column in schema.scales}
         self._keys = {schema.key for schema in schemas}
         self._searched = {column for schema in schemas for column in schema.searched}
         # Each turn rereads the messages before it.
@@ -73,7 +74,7 @@ class Reader:
         if not is_user:
             mentions = overlay(_repeated_values(message.content, reading), mentions)
         rows = self._single_out(mentions[:_MAX_MENTIONS_AS_EVIDENCE], reading, is_user)
-        said = [Said(mention, number) for mention in reversed(mentions)] if is_user else []
+        said = [Said(m, number) for m in reversed(mentions) if is_user and m.kind != PHRASE]
         return replace(
             reading,
             messages=(*reading.messages, Marked(message.role, message.content, mentions, rows)),
@@ -101,14 +102,13 @@ class Reader:
     ) -> list[Row]:
         """Names, and values such as a phone number, point at a row. A reply's other news may too."""
         values = [m for m in mentions if m.columns and (m.kind != "number" or self.is_name(m))]
+        values = [mention for mention in values if PHRASE not in mention.columns]
         anchors = [
             mention
             for mention in values
-            if self._is_specific(mention) or not (is_user or mention.key in reading.said_keys)
+            if self.is_specific(mention) or not (is_user or mention.key in reading.said_keys)
         ]
-        anchors.sort(
-            key=lambda mention: (not self.is_name(mention), not self._is_specific(mention))
-        )
+        anchors.sort(key=lambda mention: (not self.is_name(mention), not self.is_specific(mention)))
         found: dict[Row, int] = {}
         for anchor in anchors:
             if any(self.columns_holding(row, anchor) for row in found):
@@ -117,12 +117,12 @@ class Reader:
                 found[row] = anchor.start
         return sorted(found, key=found.__getitem__)
 
-    def _is_specific(self, mention: Mention) -> bool:
+    def is_specific(self, mention: Mention) -> bool:
         return self._searched.isdisjoint(mention.columns)
 
     def _row_of(self, anchor: Mention, values: Sequence[Mention], reading: Reading) -> Row | None:
         def fits(row: Row) -> bool:
-            required = [anchor] if self._is_specific(anchor) else values
+            required = [anchor] if self.is_specific(anchor) else values
             return all(self.columns_holding(row, mention) for mention in required)
 
         if reading.recent and fits(reading.recent[0]):

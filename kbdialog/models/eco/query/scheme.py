@@ -2,14 +2,13 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from ....data.dialogues import Dialogue, Message
 from ....data.replies import Reply, compose
 from ....kb.schema import TableSchema
 from ....kb.table import KnowledgeBase
-from ....kb.text import value_key
 from ....trie.entity_trie import EntityTrie
 from ....trie.menu import Menu
 from ...guard import FactGuard, ReplyWords
@@ -28,8 +27,9 @@ from .reading import Reader, Reading
 class QueryScheme:
     """One knowledge base, ready for queries.
 
-    The entity decoder's path is `table ([column] value)* matches unseen row`. It chooses the
-    table, each value and the row; the rest is forced, the two counts by the table.
+    The entity decoder's path is `table ([column] value)* matches unseen row statement*`. It
+    chooses the table, each value, the row, and whether to state each of the row's columns. The
+    rest is forced, the two counts by the table.
     """
 
     def __init__(
@@ -50,8 +50,7 @@ class QueryScheme:
 
     @cached_property
     def completions(self) -> dict[str, list[int]]:
-        plain_keys = set(map(value_key, self.config.plain_words))
-        return self.words.completions(k for k in self.reader.finder.keys if k not in plain_keys)
+        return self.words.completions(self.reader.finder.keys)
 
     def history(self, reading: Reading) -> History:
         sketches = (tokens.message_sketch(m, reading, self.reader) for m in reading.messages)
@@ -64,7 +63,7 @@ class QueryScheme:
         return ids[: self.config.max_positions // 4 - 1]
 
     def examples(self, dialogues: Sequence[Dialogue]) -> list[Example]:
-        labeller = Labeller(self.planner, self.config.plain_words)
+        labeller = Labeller(self.planner)
         features = [
             self._features(turn) for dialogue in dialogues for turn in labeller.label(dialogue)
         ]
@@ -76,11 +75,17 @@ class QueryScheme:
         counts = encode(tokens.result_markers(plan.result))
         handles = encode([tokens.handle_marker(handle) for handle in plan.result.choices])
         handle = self.vocabulary[tokens.handle_marker(plan.handle)]
-        labels = [*encode(sketch)[: self.config.max_reply_length - 1], eos] if sketch else [IGNORED]
+        menu = [*turn.menu(), *([count] for count in counts), handles]
+        path, labels = [*turn.spell(plan.query), *counts, handle], [IGNORED]
+        if sketch:
+            statements = turn.statements(plan)
+            menu += statements.values()
+            path += [options[column in plan.stated] for column, options in statements.items()]
+            labels = [*encode(sketch)[: self.config.max_reply_length - 1], eos]
         return {
             "history": self.history(reading),
-            "menu": [*turn.menu(), *([count] for count in counts), handles],
-            "entity_labels": [*turn.spell(plan.query), *counts, handle, eos],
+            "menu": menu,
+            "entity_labels": [*path, eos],
             "entity_input_ids": [*self.entity(plan, reading), eos],
             "labels": labels,
         }
@@ -129,6 +134,16 @@ class _Turn:
             markers += [slots.cell_slot(0, column), tokens.option_marker(query.options.get(column))]
         return self._ids.encode_sketch(markers)
 
+    def statements(self, plan: Plan) -> dict[str, list[int]]:
+        """For each column that has a value to give: the tokens for omitting and for stating it."""
+        facts = slots.facts(plan, self.reading, self.scheme.reader)
+        columns = self.scheme.planner.schemas[plan.query.table].columns if plan.query.table else []
+        return {
+            column: [self._ids[tokens.statement_marker(column, choice)] for choice in (False, True)]
+            for column in columns
+            if slots.cell_slot(0, column) in facts
+        }
+
     def plans(self, path: Sequence[int]) -> dict[tuple[int, ...], Plan]:
         """Run the query that `path` spells. Each way to finish the path is a plan."""
         table = self._tables[path[0]]
@@ -165,13 +180,29 @@ class QueryTurns:
         paths = search(
             EntityTrie.from_groups([list(plans) for plans in legal], self._vocabulary.eos)
         )
-        return [plans[tuple(path)] for plans, path in zip(legal, paths, strict=True)]
+        plans = [plans[tuple(path)] for plans, path in zip(legal, paths, strict=True)]
+        return self._choose_statements(search, plans, paths)
+
+    def _choose_statements(
+        self, search: Search, plans: Sequence[Plan], paths: Sequence[Sequence[int]]
+    ) -> list[Plan]:
+        statements = [turn.statements(plan) for turn, plan in zip(self.turns, plans, strict=True)]
+        menus = [
+            [*([t] for t in path), *s.values()] for path, s in zip(paths, statements, strict=True)
+        ]
+        chosen = search(Menu.from_options(menus, self._vocabulary.eos))
+        return [
+            replace(
+                plan, stated=[c for c, (_, state) in options.items() if state in whole[len(path) :]]
+            )
+            for plan, options, path, whole in zip(plans, statements, paths, chosen, strict=True)
+        ]
 
     def choose_entities(self, search: Search) -> ReplyStage:
         vocabulary, entities, facts = self._vocabulary, [], []
         for turn, plan in zip(self.turns, self.choose_plans(search), strict=True):
             entities.append(turn.scheme.entity(plan, turn.reading))
-            by_slot = slots.facts(plan, turn.reading, turn.scheme.kb)
+            by_slot = slots.facts(plan, turn.reading, turn.scheme.reader)
             facts.append({vocabulary[s]: f for s, f in by_slot.items() if s in vocabulary.markers})
 
         def reply(item: int, ids: Sequence[int]) -> Reply:

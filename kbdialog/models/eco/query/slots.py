@@ -9,7 +9,7 @@ from ....kb.text import NUMBER_WORDS
 from ....trie.row_paths import column_marker
 from ...vocabulary import Marker
 from .plans import Plan
-from .reading import TOOL, Reading
+from .reading import TOOL, Reader, Reading
 
 COUNT, COUNT_IN_WORDS = Marker("<count>"), Marker("<count:words>")
 MAX_ECHOES = 2  # of one kind
@@ -31,11 +31,17 @@ def tool_slot(name: str) -> Marker:
     return Marker(f"<{TOOL}{name}>")
 
 
-def facts(plan: Plan, reading: Reading, kb: KnowledgeBase) -> dict[Marker, Fact]:
-    return dict(_facts(plan, reading, kb))
+def phrase_slot(phrase: str) -> Marker:
+    return Marker(f"<phrase:{phrase}>")
 
 
-def _facts(plan: Plan, reading: Reading, kb: KnowledgeBase) -> Iterator[tuple[Marker, Fact]]:
+def facts(plan: Plan, reading: Reading, reader: Reader) -> dict[Marker, Fact]:
+    """In the order in which they explain a value of a training reply."""
+    phrases = {phrase_slot(phrase): Fact(phrase, None) for phrase in reader.lexicon.set_phrases}
+    return dict(_table_facts(plan, reading, reader.kb)) | phrases | dict(_echoes(reading))
+
+
+def _table_facts(plan: Plan, reading: Reading, kb: KnowledgeBase) -> Iterator[tuple[Marker, Fact]]:
     for rank, row in enumerate(plan.rows):
         for column, cell in kb.record(row).items():
             if cell.strip():
@@ -52,6 +58,9 @@ def _facts(plan: Plan, reading: Reading, kb: KnowledgeBase) -> Iterator[tuple[Ma
         count = len(plan.result.matches)
         yield COUNT, Fact(str(count), "count")
         yield COUNT_IN_WORDS, Fact(_WORDS.get(count, str(count)), "count")
+
+
+def _echoes(reading: Reading) -> Iterator[tuple[Marker, Fact]]:
     ranks: Counter[str] = Counter()
     for mention, _ in reading.said:
         if (rank := ranks[mention.kind]) < MAX_ECHOES:

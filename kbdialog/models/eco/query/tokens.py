@@ -5,7 +5,7 @@ from typing import get_args
 
 from ....data.dialogues import ROLES, Message
 from ....data.templates import split_at
-from ....kb.mentions import Mention
+from ....kb.mentions import NUMBER_KINDS, PHRASE, Mention
 from ....kb.query import Operator
 from ....kb.schema import TableSchema
 from ...vocabulary import Marker, Sketch, heard
@@ -15,7 +15,6 @@ from .plans import MAX_ROWS, NEXT_ROW, NO_ROW, RECENT_ROWS, Option, Plan, Result
 from .reading import MAX_SAID, TOOL, Marked, Reader, Reading
 
 ANY, UNKNOWN, EMPTY = Marker("<any>"), Marker("<unknown>"), Marker("<empty>")
-NUMBER_KINDS = ("number", "time", "code")
 _AMOUNTS = ("0", "1", "2", "3", "few", "few", "many")
 
 
@@ -32,6 +31,8 @@ def markers(schemas: Sequence[TableSchema], lexicon: Lexicon) -> list[Marker]:
         *(slots.cell_slot(0, kind) for kind in kinds),
         *(slots.cell_slot(rank, column) for rank in range(1, MAX_ROWS) for column in columns),
         *(slots.echo_slot(rank, kind) for rank in range(slots.MAX_ECHOES) for kind in kinds),
+        *(statement_marker(column, is_stated=False) for column in columns),
+        *map(slots.phrase_slot, lexicon.set_phrases),
         *map(slots.tool_slot, lexicon.tool_fields),
     ]
 
@@ -51,6 +52,10 @@ def option_marker(option: Option | None) -> Marker:
 
 def handle_marker(handle: str) -> Marker:
     return Marker(f"<row:{handle}>")
+
+
+def statement_marker(column: str, is_stated: bool) -> Marker:
+    return slots.cell_slot(0, column) if is_stated else Marker(f"<omit:{column}>")
 
 
 def result_markers(result: Result) -> list[Marker]:
@@ -79,6 +84,9 @@ def _mention_sketch(
     if mention.kind.startswith(TOOL):
         yield slots.tool_slot(mention.kind.removeprefix(TOOL))
         return
+    if mention.kind == PHRASE:
+        yield slots.phrase_slot(mention.value)
+        return
     yield from _value_sketch(mention.kind, mention, reader.lexicon)
     if reader.is_name(mention):
         for handle, row in zip(RECENT_ROWS, reading.recent, strict=False):
@@ -99,16 +107,25 @@ def _value_sketch(column: str, mention: Mention, lexicon: Lexicon) -> Iterator[s
 
 
 def entity_sketch(plan: Plan, reading: Reading, reader: Reader) -> Sketch:
-    """What the reply stage reads: the query, its count, and the row."""
+    """What the reply stage reads: the query, its count, the row, and the columns to state.
+
+    A column's own marker stands only for "state this", so that the decoder can simply copy it.
+    """
+    values = {
+        c: reading.said[option.said].mention.value for c, option in plan.query.options.items()
+    }
     sketch: list[str] = [table_marker(plan.query.table)]
     for column, option in plan.query.options.items():
-        sketch += _value_sketch(column, reading.said[option.said].mention, reader.lexicon)
+        sketch.append(slots.echo_slot(0, column))
+        if not (reading.said[option.said].mention.columns or column in reader.scaled):
+            sketch.append(UNKNOWN)
     sketch += [*result_markers(plan.result), handle_marker(plan.handle)]
-    for row in plan.rows[:1]:
-        record = reader.kb.record(row)
-        for column in reader.schemas[row.table].columns:
-            if not record[column].strip():
-                sketch += [slots.cell_slot(0, column), EMPTY]
-            elif column in reader.lexicon.shown_columns:
-                sketch += [slots.cell_slot(0, column), heard(record[column])]
+    if plan.rows:
+        record = reader.kb.record(plan.rows[0])
+        values = {column: record[column] for column in reader.schemas[plan.rows[0].table].columns}
+    for column, value in values.items():
+        is_shown = column in reader.lexicon.shown_columns
+        if column in plan.stated or is_shown or not value.strip():
+            sketch.append(statement_marker(column, column in plan.stated))
+            sketch += [heard(value)] * is_shown if value.strip() else [EMPTY]
     return sketch

@@ -1,0 +1,60 @@
+"""CMET's settings. The defaults are the paper's model (table 6)."""
+
+from typing import Any
+
+from huggingface_hub.dataclasses import strict
+
+from ...errors import InputError
+from ..configuration import DialogueConfig
+
+
+@strict
+class CmetConfig(DialogueConfig):
+    """
+    Args:
+        num_hidden_layers: N, the depth of the history encoder and of the decoder.
+        num_memory_layers: K, the depth of the memory generator (table 3).
+        intermediate_size: The paper does not give it; the vanilla Transformer's is 4 x hidden.
+        num_kinds: The number of entity types, which the processor sets.
+        memory_mask: M^mem. False is table 4's "w/o Memory Mask".
+        use_summary: False is "w/o Sum. Rep.".
+        use_gate: False is "w/o gate mechanism": a vanilla decoder, which reads the history alone.
+        l21_weight: Lambda of equation 1. 0 is "w/o L2,1-norm".
+        entity_mask_prob: How often training hides an entity behind the unknown token.
+        match_features: Ours. Each cell is told how it and its row match the conversation, and
+            each history token its age, its type and whether the table holds it.
+        values_only_memory: Ours. Of the history, only the user's and tools' values enter the
+            memory, and a tag links only to a value of its own type.
+        link_any_equal: Ours. The linking loss accepts every cell that has the right value.
+        feed_links: Ours. The decoder and the linker are told what has been linked (section 4.6).
+        mask_everywhere: Ours. A masked value is masked in the history and the table alike.
+        norm_first: Ours. Layer normalisation comes before each sublayer, not after it.
+    """
+
+    model_type = "cmet"
+
+    hidden_size: int = 512
+    intermediate_size: int = 2048
+    num_attention_heads: int = 8
+    num_hidden_layers: int = 6
+    num_memory_layers: int = 3
+    dropout: float | int = 0.1
+    num_kinds: int = 1
+
+    memory_mask: bool = True
+    use_summary: bool = True
+    use_gate: bool = True
+    l21_weight: float | int = 1.0
+    entity_mask_prob: float | int = 0.2
+
+    match_features: bool = False
+    values_only_memory: bool = False
+    link_any_equal: bool = False
+    feed_links: bool = False
+    mask_everywhere: bool = False
+    norm_first: bool = False
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        super().__post_init__(**kwargs)
+        if self.hidden_size % (2 * self.num_attention_heads):
+            raise InputError("`hidden_size` must be a multiple of twice `num_attention_heads`.")

@@ -1,0 +1,99 @@
+"""Entity linking (section 3.4.2): which entity of the memory each sketch tag stands for."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from transformers.utils import ModelOutput
+
+from .configuration import CmetConfig
+
+NO_LINK = -1
+
+
+@dataclass
+class Context(ModelOutput):
+    """All that the decoder reads. Beam search repeats each field along its first dimension."""
+
+    last_hidden_state: Tensor  # H^enc: (batch, tokens, hidden)
+    history_mask: Tensor = None  # type: ignore[assignment]
+    memory: Tensor = None  # type: ignore[assignment]  # E_K: the summary, then the entities
+    memory_mask: Tensor = None  # type: ignore[assignment]
+    rows: Tensor = None  # type: ignore[assignment]  # (batch, entities), as are the next two
+    tags: Tensor = None  # type: ignore[assignment]
+    values: Tensor = None  # type: ignore[assignment]  # equal where the entities are
+
+    @property
+    def entities(self) -> Tensor:
+        """E_m."""
+        return self.memory[:, -self.rows.shape[1] :]
+
+
+class Linker(nn.Module):
+    def __init__(self, config: CmetConfig) -> None:
+        super().__init__()
+        self.config = config
+        if config.feed_links:
+            self.feedback = nn.Linear(config.hidden_size, config.hidden_size)
+            self.recall = nn.Linear(config.hidden_size, 3)
+
+    def forward(self, states: Tensor, tags: Tensor, earlier: Tensor, context: Context) -> Tensor:
+        """log p^st: (batch, steps, entities).
+
+        `states` are those that wrote `tags`. `earlier` is (batch, length >= steps): the links of
+        the reply so far, ending with the one before the last step.
+        """
+        # Unscaled, as the paper writes it, the product of two normalised vectors saturates.
+        scores = (states @ context.entities.mT).float() * states.shape[-1] ** -0.5
+        if self.config.feed_links:
+            marks = _marks(earlier, context)[:, -states.shape[1] :]
+            scores = scores + (marks * self.recall(states).float()[:, :, None]).sum(-1)
+        allowed = context.memory_mask[:, None, -scores.shape[2] :]
+        if self.config.values_only_memory:
+            allowed = allowed & (context.tags[:, None] == tags[..., None])
+        return scores.masked_fill(~allowed, torch.finfo(scores.dtype).min).log_softmax(-1)
+
+    def embed(self, links: Tensor, context: Context) -> Tensor:
+        """What the decoder is told, beside each tag, of the entity that it stood for."""
+        linked = context.entities.take_along_dim(links.clamp(min=0)[..., None], 1)
+        return self.feedback(linked) * (links != NO_LINK)[..., None]
+
+
+def _marks(links: Tensor, context: Context) -> Tensor:
+    """Per step and entity: was its value linked, was its row, and is its row the latest linked?"""
+    is_link = (links != NO_LINK)[..., None]
+
+    def equals_link(ids: Tensor) -> Tensor:
+        return (ids[:, None] == ids.gather(1, links.clamp(min=0))[..., None]) & is_link
+
+    same_value, same_row = equals_link(context.values), equals_link(context.rows)
+    steps = torch.arange(links.shape[1], device=links.device)[:, None]
+    latest = (steps * is_link).cummax(1).values
+    marks = same_value.cumsum(1) > 0, same_row.cumsum(1) > 0, same_row.take_along_dim(latest, 1)
+    return torch.stack(marks, -1)
+
+
+def choose(log_probs: Tensor, context: Context, any_equal: bool) -> Tensor:
+    """The likeliest entity, (batch, entities) -> (batch,); with `any_equal`, the likeliest value's."""
+    if any_equal:
+        totals = torch.zeros_like(log_probs).scatter_add(1, context.values, log_probs.exp())
+        is_best = context.values == totals.argmax(1, keepdim=True)
+        log_probs = log_probs.masked_fill(~is_best, -torch.inf)
+    return log_probs.argmax(1)
+
+
+def linking_loss(log_probs: Tensor, links: Tensor, context: Context, any_equal: bool) -> Tensor:
+    """L_st, summed."""
+    targets = links.clamp(min=0)
+    if any_equal:
+        is_right = context.values[:, None] == context.values.gather(1, targets)[..., None]
+        likelihoods = log_probs.masked_fill(~is_right, -torch.inf).logsumexp(-1)
+    else:
+        likelihoods = log_probs.gather(2, targets[..., None])[..., 0]
+    return -likelihoods[links != NO_LINK].sum()
+
+
+def l21_norm(log_probs: Tensor, links: Tensor) -> Tensor:
+    """L_r, summed: small where a reply's tags put their mass on few entities."""
+    probs = log_probs.exp() * (links != NO_LINK)[..., None]
+    return torch.linalg.vector_norm(probs, dim=1).sum()
