@@ -34,7 +34,8 @@ class Dialogue:
 
     @classmethod
     def from_dict(cls, example: Mapping[str, Any]) -> Self:
-        return cls(parse_messages(example.get("messages")), parse_kb(example.get("kb")))
+        messages = example.get("messages")
+        return cls([] if messages == [] else parse_messages(messages), parse_kb(example.get("kb")))
 
     def reply_positions(self) -> list[int]:
         """The assistant's messages that answer something: the turns to learn or to score."""

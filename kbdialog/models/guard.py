@@ -21,7 +21,8 @@ class ReplyWords:
             for token, text in texts.items()
             if text and not any(map(str.isnumeric, text))
         }
-        self.tokens = [*self.keys, vocabulary.eos]
+        self.end = vocabulary.eos
+        self.tokens = [*self.keys, self.end]
         self.tokens_by_key: dict[str, list[int]] = defaultdict(list)
         for token, key in self.keys.items():
             self.tokens_by_key[key].append(token)
@@ -49,6 +50,7 @@ class FactGuard(LogitsProcessor):
     Args:
         completions: For each item of the batch, `ReplyWords.completions` of its table.
         slots: For each item, the slot tokens that have a fact.
+        required: For each item, the slot tokens that must be written before the reply ends.
     """
 
     def __init__(
@@ -56,11 +58,13 @@ class FactGuard(LogitsProcessor):
         words: ReplyWords,
         completions: Sequence[Mapping[str, list[int]]],
         slots: Sequence[Collection[int]],
+        required: Sequence[Collection[int]] = (),
     ) -> None:
         self._words = words
         self._completions = completions
         self._longest = [max(map(len, finishers), default=0) for finishers in completions]
         self._slots = slots
+        self._required = [set(tokens) for tokens in required or [()] * len(slots)]
         self._allowed: Tensor | None = None
 
     def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
@@ -69,7 +73,10 @@ class FactGuard(LogitsProcessor):
             self._allowed = self._allowed_anywhere(scores.shape[1]).repeat_interleave(beams, 0)
         allowed = self._allowed.clone()
         for sequence, tokens in enumerate(input_ids.tolist()):
-            if banned := self._finishers(tokens, sequence // beams):
+            banned = self._finishers(tokens, sequence // beams)
+            if not self._required[sequence // beams].issubset(tokens):
+                banned.append(self._words.end)
+            if banned:
                 allowed[sequence, banned] = False
         allowed = allowed.to(scores.device)
         scores = scores.masked_fill(~allowed, -torch.inf)

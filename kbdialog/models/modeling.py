@@ -109,10 +109,9 @@ class DialogueModel(PreTrainedModel, GenerationMixin):
         """Stock `generate`, without the start token in its output."""
         options = copy.copy(options)
         options.return_dict_in_generate = False
-        cache = new_cache() if options.use_cache is not False else None
-        return GenerationMixin.generate(self, generation_config=options, cache=cache, **kwargs)[
-            :, 1:
-        ]
+        if options.use_cache is not False:
+            kwargs["cache"] = new_cache()
+        return GenerationMixin.generate(self, generation_config=options, **kwargs)[:, 1:]
 
     def _output(self, replies: list[Reply], options: GenerationConfig, **steps: Tensor) -> Any:
         encoded = encode_as_text(self.processor.tokenizer, [reply["text"] for reply in replies])

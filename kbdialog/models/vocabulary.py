@@ -16,6 +16,8 @@ _PIECE_PATTERN = r" ?'?\w+(?:['’]\w+)*| ?[^\s\w]|\s"
 _PIECE = re.compile(_PIECE_PATTERN)
 _CLITIC = re.compile(r" ?(n) ?['’] ?(t)\b| ?['’] ?(s|m|d|ll|re|ve)\b")
 _HEARD = re.compile(rf"{WORD.pattern}|[?.,!]")
+_ARTICLE = re.compile(r"(?<!\S)([Aa])n?$")
+_VOWEL_SOUND = re.compile(r"(?!eu|uni|us[eu]|one)[aeiou]|8|1[18]\b")
 _BINDS_RIGHT = tuple("([$€£¥#")
 _BYTES = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
 
@@ -106,7 +108,12 @@ class Vocabulary:
         parts: list[str | Fact] = []
         start = 0
         for position, fact in sorted(facts.items()):
-            text = self.decode(ids[start:position])
+            text = _with_fitting_article(self.decode(ids[start:position]), fact.text)
             parts += [text if text.endswith(_BINDS_RIGHT) else f"{text.rstrip()} ", fact]
             start = position + 1
         return [*parts, self.decode(ids[start:])]
+
+
+def _with_fitting_article(text: str, value: str) -> str:
+    """The decoder never sees the value, so it cannot choose between "a" and "an"."""
+    return _ARTICLE.sub(r"\1n" if _VOWEL_SOUND.match(fold(value)) else r"\1", text)

@@ -48,6 +48,8 @@ class EcoForConditionalGeneration(DialogueModel):
         self.lm_head = nn.Linear(stack.d_model, config.vocab_size)
         if config.embed_message_age:
             self.age_embedding = nn.Embedding(MAX_AGE + 1, stack.d_model)
+        if config.track_statements:
+            self.pending_projection = nn.Linear(stack.d_model, stack.d_model, bias=False)
 
         tied = [f"{name}.embed_tokens" for name in ("encoder", "entity_decoder", "reply_decoder")]
         tied += ["lm_head"] * config.tie_output_layer
@@ -85,10 +87,12 @@ class EcoForConditionalGeneration(DialogueModel):
         labels: Tensor | None = None,
         entity_labels: Tensor | None = None,
         entity_input_ids: Tensor | None = None,
+        statement_ids: Tensor | None = None,
         constraint: Constraint | None = None,
         num_items_in_batch: Tensor | int | None = None,
         decoder_stage: str = "reply",
         decoder_input_ids: Tensor | None = None,
+        decoder_embeds: Tensor | None = None,
         encoder_outputs: BaseModelOutput | None = None,
         cache: Cache | None = None,
         use_cache: bool | None = None,
@@ -99,6 +103,7 @@ class EcoForConditionalGeneration(DialogueModel):
         Args:
             entity_labels: The entity's path; all -100 for a turn of D_tr, which has none.
             entity_input_ids: What the reply is written from, if not the path itself.
+            statement_ids: The slots that the reply is planned to write, padded.
             constraint: The legal paths.
             decoder_stage: "entity" or "reply".
         """
@@ -110,7 +115,9 @@ class EcoForConditionalGeneration(DialogueModel):
             else:
                 encoded = encoder_outputs[0]
             decoder = {"entity": self.entity_decoder, "reply": self.reply_decoder}[decoder_stage]
-            output = _decode(decoder, decoder_input_ids, encoded, mask, cache, bool(use_cache))
+            if decoder_embeds is None:
+                decoder_embeds = self._embed_reply(decoder_input_ids, statement_ids)
+            output = _decode(decoder, decoder_embeds, encoded, mask, cache, bool(use_cache))
             return EcoOutput(logits=self._head(output.last_hidden_state), cache=output.cache)
 
         history = self._embed(input_ids, message_ages)
@@ -125,11 +132,12 @@ class EcoForConditionalGeneration(DialogueModel):
             entity = self.encoder.embed_tokens(entity_input_ids)
         encoded, mask = self._encode_with_entity(history, encoded, mask, entity, entity_mask)
 
-        states = _decode(self.reply_decoder, self._shift_right(labels), encoded, mask)
+        embedded = self._embed_reply(self._shift_right(labels), statement_ids)
+        states = _decode(self.reply_decoder, embedded, encoded, mask)
         logits = self._head(states.last_hidden_state)  # equation 11
         tokens = self._token_count(labels, num_items_in_batch)
         reply_loss = self._reply_loss(logits, labels) / tokens  # equation 12
-        entity_loss = entity_loss / tokens
+        entity_loss = self.config.entity_loss_weight * entity_loss / tokens
         return EcoOutput(
             loss=entity_loss + reply_loss,  # equation 17
             logits=logits,
@@ -170,7 +178,8 @@ class EcoForConditionalGeneration(DialogueModel):
         """All of a path's distributions in one pass, which stops at the batch's last choice."""
         choices = find_choices(paths, path_mask, constraint if self.config.use_trie else None)
         length = int(choices.positions.max()) + 1 if len(choices.positions) else 1
-        output = _decode(self.entity_decoder, self._shift_right(paths[:, :length]), encoded, mask)
+        embedded = self.entity_decoder.embed_tokens(self._shift_right(paths[:, :length]))
+        output = _decode(self.entity_decoder, embedded, encoded, mask)
         return choice_log_probs(output.last_hidden_state, choices, self._head), choices
 
     def _logit_concat(self, log_probs: Tensor, choices: Choices, paths: Tensor) -> Tensor:
@@ -181,6 +190,21 @@ class EcoForConditionalGeneration(DialogueModel):
     def _embed(self, input_ids: Tensor | None, ages: Tensor | None) -> Tensor:
         embedded = self.encoder.embed_tokens(input_ids)
         return embedded + self.age_embedding(ages) if self.config.embed_message_age else embedded
+
+    def _embed_reply(self, ids: Any, statements: Tensor | None) -> Tensor:
+        embedded = self.reply_decoder.embed_tokens(ids)
+        if statements is None or not self.config.track_statements:
+            return embedded
+        is_written = (ids[:, :, None] == statements[:, None]).cumsum(1) > 0  # (batch, steps, slots)
+        is_pending = ~is_written & (statements != self.config.pad_token_id)[:, None]
+        pending = self.pending_projection(self.shared(statements))
+        return embedded + is_pending.to(pending.dtype) @ pending
+
+    def prepare_inputs_for_generation(self, input_ids: Tensor, **kwargs: Any) -> dict[str, Any]:
+        """What is pending depends on the whole reply, though only its new tokens are decoded."""
+        inputs = super().prepare_inputs_for_generation(input_ids, **kwargs)
+        embedded = self._embed_reply(input_ids, kwargs.get("statement_ids"))
+        return inputs | {"decoder_embeds": embedded[:, -inputs["decoder_input_ids"].shape[1] :]}
 
     def _encode(self, embedded: Tensor, mask: Tensor) -> Tensor:
         return self.encoder(inputs_embeds=embedded, attention_mask=mask).last_hidden_state
@@ -271,6 +295,7 @@ class EcoForConditionalGeneration(DialogueModel):
             options,
             encoder_outputs=BaseModelOutput(last_hidden_state=with_entity),
             attention_mask=reply_mask,
+            statement_ids=pad(stage.statements, self.config.pad_token_id).to(self.device),
             logits_processor=LogitsProcessorList([*logits_processor, *stage.guards]),
             **kwargs,
         )
@@ -282,14 +307,14 @@ class EcoForConditionalGeneration(DialogueModel):
 
 def _decode(
     decoder: nn.Module,
-    input_ids: Tensor | None,
+    embedded: Tensor,
     encoded: Tensor,
     mask: Tensor,
     cache: Cache | None = None,
     use_cache: bool = False,
 ) -> Any:
     return decoder(
-        input_ids=input_ids,
+        inputs_embeds=embedded,
         encoder_hidden_states=encoded,
         encoder_attention_mask=mask,
         cache=cache,

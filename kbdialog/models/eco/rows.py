@@ -158,7 +158,12 @@ class RowTurns:
 
     def choose_entities(self, search: Search) -> ReplyStage:
         paths = search(self.constraint)
-        return ReplyStage(paths, [], lambda item, ids: self.schemes[item].reply(paths[item], ids))
+        return ReplyStage(
+            paths,
+            [()] * len(paths),
+            [],
+            lambda item, ids: self.schemes[item].reply(paths[item], ids),
+        )
 
 
 def _batch_trie(tries: Sequence[EntityTrie]) -> EntityTrie:

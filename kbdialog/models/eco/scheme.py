@@ -13,6 +13,7 @@ Search = Callable[[Constraint], list[list[int]]]
 
 class ReplyStage(NamedTuple):
     entities: Sequence[Sequence[int]]  # per item, the tokens that the reply is written from
+    statements: Sequence[Sequence[int]]  # per item, the slots that the reply must write
     guards: Sequence[LogitsProcessor]
     reply: Callable[[int, Sequence[int]], Reply]  # (item, what the decoder wrote)
 

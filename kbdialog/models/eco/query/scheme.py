@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from ....data.dialogues import Dialogue, Message
-from ....data.replies import Reply, compose
+from ....data.replies import Fact, Reply, compose
 from ....kb.schema import TableSchema
 from ....kb.table import KnowledgeBase
 from ....trie.entity_trie import EntityTrie
@@ -62,6 +62,9 @@ class QueryScheme:
         ids = self.vocabulary.encode_sketch(tokens.entity_sketch(plan, reading, self.reader))
         return ids[: self.config.max_positions // 4 - 1]
 
+    def statement_ids(self, plan: Plan) -> list[int]:
+        return [self.vocabulary[slots.cell_slot(0, column)] for column in plan.stated]
+
     def examples(self, dialogues: Sequence[Dialogue]) -> list[Example]:
         labeller = Labeller(self.planner)
         features = [
@@ -87,6 +90,7 @@ class QueryScheme:
             "menu": menu,
             "entity_labels": [*path, eos],
             "entity_input_ids": [*self.entity(plan, reading), eos],
+            "statement_ids": self.statement_ids(plan),
             "labels": labels,
         }
 
@@ -101,6 +105,7 @@ class QueryScheme:
         return {
             "constraint": Menu.from_options([f["menu"] for f in features], vocabulary.eos),
             "entity_input_ids": pad([f["entity_input_ids"] for f in features], vocabulary.pad),
+            "statement_ids": pad([f["statement_ids"] for f in features], vocabulary.pad),
         }
 
     @staticmethod
@@ -142,6 +147,14 @@ class _Turn:
             column: [self._ids[tokens.statement_marker(column, choice)] for choice in (False, True)]
             for column in columns
             if slots.cell_slot(0, column) in facts
+        }
+
+    def facts(self, plan: Plan) -> dict[int, Fact]:
+        """The slots that the reply may write: all that have a fact, less the columns omitted."""
+        omitted = {slots.cell_slot(0, c) for c in self.statements(plan) if c not in plan.stated}
+        facts = slots.facts(plan, self.reading, self.scheme.reader)
+        return {
+            self._ids[s]: f for s, f in facts.items() if s in self._ids.markers and s not in omitted
         }
 
     def plans(self, path: Sequence[int]) -> dict[tuple[int, ...], Plan]:
@@ -199,17 +212,15 @@ class QueryTurns:
         ]
 
     def choose_entities(self, search: Search) -> ReplyStage:
-        vocabulary, entities, facts = self._vocabulary, [], []
-        for turn, plan in zip(self.turns, self.choose_plans(search), strict=True):
-            entities.append(turn.scheme.entity(plan, turn.reading))
-            by_slot = slots.facts(plan, turn.reading, turn.scheme.reader)
-            facts.append({vocabulary[s]: f for s, f in by_slot.items() if s in vocabulary.markers})
+        planned = list(zip(self.turns, self.choose_plans(search), strict=True))
+        entities = [turn.scheme.entity(plan, turn.reading) for turn, plan in planned]
+        statements = [turn.scheme.statement_ids(plan) for turn, plan in planned]
+        facts = [turn.facts(plan) for turn, plan in planned]
 
         def reply(item: int, ids: Sequence[int]) -> Reply:
             filled = {place: facts[item][i] for place, i in enumerate(ids) if i in facts[item]}
-            return compose(vocabulary.fill(ids, filled), self.turns[item].scheme.kb)
+            return compose(self._vocabulary.fill(ids, filled), self.turns[item].scheme.kb)
 
         completions = [turn.scheme.completions for turn in self.turns]
-        return ReplyStage(
-            entities, [FactGuard(self.turns[0].scheme.words, completions, facts)], reply
-        )
+        guard = FactGuard(self.turns[0].scheme.words, completions, facts, statements)
+        return ReplyStage(entities, statements, [guard], reply)

@@ -1,0 +1,49 @@
+import os
+from pathlib import Path
+
+import pytest
+import torch
+from tiny import VARIANTS, fit
+
+from kbdialog.data.sample import sample_dialogues, sample_kb
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "cuda" in item.keywords and not torch.cuda.is_available():
+            item.add_marker(pytest.mark.skip(reason="needs a GPU"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_thread():
+    """Tiny models lose more to threads than they gain."""
+    torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session")
+def data_folder():
+    if not os.environ.get("KBDIALOG_DATA"):
+        pytest.skip("set KBDIALOG_DATA to the folder of benchmark files")
+    return Path(os.environ["KBDIALOG_DATA"])
+
+
+@pytest.fixture(scope="session")
+def kb():
+    return sample_kb()
+
+
+@pytest.fixture(scope="session")
+def dialogues():
+    return sample_dialogues(40)
+
+
+@pytest.fixture(scope="session")
+def histories(dialogues):
+    """Conversations of many lengths."""
+    return [history for dialogue in dialogues[:2] for history in dialogue.histories()]
+
+
+@pytest.fixture(scope="session", params=VARIANTS)
+def model(request):
+    """An untrained tiny model of each kind. Tests must leave it as they found it."""
+    return fit(request.param)

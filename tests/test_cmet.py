@@ -1,0 +1,183 @@
+"""The memory mask, the losses, the ablations, and the two errors of section 4.6."""
+
+import random
+
+import pytest
+import torch
+from tiny import CMET, batch, fit, replies, teach, texts
+from torch.utils.flop_counter import FlopCounterMode
+
+from kbdialog import CmetConfig, InputError, KnowledgeBase
+from kbdialog.data.dialogues import Dialogue, Message
+from kbdialog.models.cmet.linking import NO_LINK, l21_norm
+from kbdialog.models.cmet.memory import PADDING_ROW, MemoryGenerator, MemoryLayer
+
+
+def dense_attend(layer, states, rows):
+    """Section 3.3.1 as written: one mask over all pairs of entities."""
+    first, rows = layer.summaries, rows.flatten(1)
+    ids = torch.nn.functional.pad(rows, (first, 0), value=-2)
+    is_summary = ids == -2
+    allowed = (ids[:, :, None] == ids[:, None]) | is_summary[:, None]
+    allowed |= is_summary[:, :, None] & (ids != PADDING_ROW)[:, None]
+    mask = torch.zeros(allowed.shape).masked_fill(~allowed, -torch.inf)[:, None]
+    attention = layer.attention
+    keys, values = attention.project(states)
+    queries = attention._split(attention.query(states))
+    weights = (queries @ keys.mT / keys.shape[-1] ** 0.5 + mask).softmax(-1)
+    return attention.output((weights @ values).transpose(1, 2).flatten(2))
+
+
+@pytest.mark.parametrize("use_summary", [True, False])
+@pytest.mark.parametrize("variant", ["cmet-paper", "cmet-default"])
+def test_blocked_attention_equals_the_dense_mask(monkeypatch, dialogues, variant, use_summary):
+    model = fit(variant, use_summary=use_summary)
+    inputs = batch(model, dialogues[:3])
+    assert inputs["memory_rows"].shape[1] > 1
+
+    def run():
+        model.zero_grad()
+        output = model(**inputs)
+        output.loss.backward()
+        return output.logits, {name: w.grad.clone() for name, w in model.named_parameters()}
+
+    blocked = run()
+    monkeypatch.setattr(MemoryLayer, "attend", dense_attend)
+    torch.testing.assert_close(blocked, run(), rtol=1e-4, atol=1e-5)
+
+
+def generate_memory(entities, rows, **settings):
+    torch.manual_seed(0)
+    generator = MemoryGenerator(CmetConfig(**CMET | settings))
+    return generator(entities, rows, torch.ones(1, 1, 32))[0]
+
+
+def test_the_memory_costs_time_linear_in_the_rows():
+    def operations(blocks):
+        rows = torch.arange(blocks * 32).view(1, blocks, 32) // 4
+        math = torch.nn.attention.sdpa_kernel(torch.nn.attention.SDPBackend.MATH)
+        with math, FlopCounterMode(display=False) as counter:
+            generate_memory(torch.zeros(1, blocks, 32, 32), rows)
+        return counter.get_total_flops()
+
+    assert operations(40) - operations(20) == 2 * (operations(20) - operations(10))
+
+
+@pytest.mark.parametrize(
+    ("settings", "rows_meet"),
+    [
+        ({"num_memory_layers": 1}, False),
+        ({"num_memory_layers": 2}, True),  # through the summary
+        ({"num_memory_layers": 2, "use_summary": False}, False),
+        ({"num_memory_layers": 1, "memory_mask": False}, True),
+    ],
+)
+def test_what_one_row_can_learn_of_another(settings, rows_meet):
+    rows, entities = torch.tensor([[[0, 0, 1, 1]]]), torch.randn(1, 1, 4, 32)
+    changed = entities.clone()
+    changed[0, 0, 0] += torch.randn(32)
+    before, after = (generate_memory(e, rows, **settings)[0, -1] for e in (entities, changed))
+    assert torch.allclose(before, after) != rows_meet
+
+
+@pytest.mark.parametrize(
+    "ablation",
+    [{"memory_mask": False}, {"use_summary": False}, {"use_gate": False}, {"l21_weight": 0}]
+    + [{"num_memory_layers": depth} for depth in (1, 5)],
+    ids=str,
+)
+def test_each_ablation_trains_and_replies(dialogues, histories, ablation):
+    whole, model = fit("cmet-paper"), fit("cmet-paper", **ablation)
+    inputs = batch(model, dialogues[:2])
+    loss = model(**inputs).loss
+    loss.backward()
+    assert loss != whole(**inputs).loss
+    assert all(weight.grad is not None for weight in model.parameters())
+    assert len(texts(model, histories, num_beams=3)) == len(histories)
+
+
+def test_l21_is_the_sum_of_column_norms():
+    probs = torch.tensor([[[0.6, 0.4], [0.5, 0.5], [0.8, 0.2]]])
+    norm = l21_norm(probs.log(), torch.tensor([[0, NO_LINK, 1]]))
+    assert norm.item() == pytest.approx((0.6**2 + 0.8**2) ** 0.5 + (0.4**2 + 0.2**2) ** 0.5)
+
+
+def exchange(question, answer, records):
+    messages = [Message("user", question), Message("assistant", answer)]
+    return Dialogue(messages, KnowledgeBase.from_records(records))
+
+
+def test_a_tag_is_labelled_with_the_row_that_overlaps_most():
+    records = [{"name": "Alder", "area": "north"}, {"name": "Birch", "area": "north"}]
+    dialogue = exchange("Hello", "Birch is in the north.", records)
+    model = fit("cmet-paper", dialogues=[dialogue])
+    inputs = batch(model, [dialogue])
+    links = inputs["link_labels"][0]
+    assert links[links != NO_LINK].tolist() == [2, 3]
+
+
+@pytest.mark.parametrize("variant", ["cmet-paper", "cmet-default"])
+def test_masking_hides_entities_afresh_in_training_only(dialogues, variant):
+    model = fit(variant, entity_mask_prob=0.5, word_dropout=0, min_word_count=1)
+    example, unknown = (
+        model.processor.examples(dialogues)[0],
+        model.processor.tokenizer.unk_token_id,
+    )
+    first, second = (model.processor.collate([example.draw(random.Random(s))]) for s in (1, 2))
+    cells = first["memory_ids"][first["memory_kinds"] > 0]
+    assert 0.3 < (cells == unknown).float().mean() < 0.7
+    assert not torch.equal(first["memory_ids"], second["memory_ids"])
+    plain = model.processor(next(dialogues[0].histories()))
+    assert not (plain["memory_ids"][plain["memory_kinds"] > 0] == unknown).any()
+
+
+def places(rng, prefix):
+    """A table whose first three rows are shops, shuffled, with the shops nearest first."""
+    names = [f"{prefix}{letter}" for letter in rng.sample("abcdefghijklmnop", 6)]
+    kinds = ["grocery"] * 3 + ["garage", "hospital", "garage"]
+    miles = rng.sample(range(2, 40), 6)
+    rows = [
+        {"name": name, "kind": kind, "distance": f"{far} miles"}
+        for name, kind, far in zip(names, kinds, miles, strict=True)
+    ]
+    return rng.sample(rows, 6), sorted(rows[:3], key=lambda row: int(row["distance"].split()[0]))
+
+
+@pytest.fixture(scope="module")
+def navigator():
+    rng, dialogues = random.Random(0), []
+    for _ in range(150):
+        table, shops = places(rng, "store")
+        nearest = "{name} is {distance} away.".format(**shops[0])
+        listed = "There is {}, {} and {}.".format(*(shop["name"] for shop in rng.sample(shops, 3)))
+        dialogues.append(exchange("Where is the nearest grocery?", nearest, table))
+        dialogues.append(exchange("List every grocery.", listed, table))
+    return teach(fit("cmet-default", kb=KnowledgeBase(), dialogues=dialogues), dialogues, steps=250)
+
+
+def test_a_list_never_links_one_entity_twice(navigator):
+    for seed in range(10):
+        table, shops = places(random.Random(seed), "unseen")
+        (reply,) = replies(navigator, "List every grocery.", kb=table, num_beams=3)
+        assert sorted(row["name"] for row in reply["rows"]) == sorted(s["name"] for s in shops)
+
+
+def test_the_nearest_of_several_rows_is_chosen(navigator):
+    for seed in range(10):
+        table, shops = places(random.Random(seed), "unseen")
+        (reply,) = replies(navigator, "Where is the nearest grocery?", kb=table)
+        assert reply["text"] == "{name} is {distance} away.".format(**shops[0])
+
+
+@pytest.mark.parametrize("variant", ["cmet-paper", "cmet-default"])
+def test_a_dialogue_without_a_table_is_valid(variant):
+    dialogues = [Dialogue([Message("user", "Wake me up."), Message("assistant", "Done.")])]
+    model = fit(variant, kb=KnowledgeBase(), dialogues=dialogues, min_word_count=1)
+    assert model(**batch(model, dialogues)).loss.isfinite()
+    assert replies(model, "Wake me up.")[0]["rows"] == []
+
+
+def test_a_table_too_large_points_to_eco():
+    records = [{"name": f"place {number}", "price": "cheap"} for number in range(10_001)]
+    with pytest.raises(InputError, match="Use ECO"):
+        fit("cmet-default").processor("hi", kb=records)
