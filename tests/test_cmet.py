@@ -177,6 +177,12 @@ def test_a_dialogue_without_a_table_is_valid(variant):
     assert replies(model, "Wake me up.")[0]["rows"] == []
 
 
+def test_only_the_best_matching_rows_enter_the_default_memory(kb):
+    turn = fit("cmet-default", max_rows=3).processor("Any cheap thai place?")["turns"].turns[0]
+    rows = {entity.fact.row for entity in turn.entities} - {None}
+    assert {kb.record(row)["name"] for row in rows} > {"Juniper Kitchen"} and len(rows) == 3
+
+
 def test_a_table_too_large_points_to_eco():
     records = [{"name": f"place {number}", "price": "cheap"} for number in range(10_001)]
     with pytest.raises(InputError, match="Use ECO"):

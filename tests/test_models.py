@@ -139,7 +139,8 @@ import kbdialog
 from transformers import AutoModelForSeq2SeqLM, AutoProcessor, pipeline
 conversations, found = json.load(sys.stdin), {}
 for name in sys.argv[1:]:
-    processor, model = AutoProcessor.from_pretrained(name), AutoModelForSeq2SeqLM.from_pretrained(name)
+    processor = AutoProcessor.from_pretrained(name)
+    model = AutoModelForSeq2SeqLM.from_pretrained(name)
     output = model.generate(**processor(conversations, return_tensors="pt"))
     decoded = processor.batch_decode(output, skip_special_tokens=True)
     found[name] = [decoded, pipeline("kb-dialogue", model=name, device="cpu")(conversations)]

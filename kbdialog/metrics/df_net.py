@@ -1,12 +1,12 @@
-"""Loadable with `evaluate.load`, which wants absolute imports, one module to a line."""
+"""A script for `evaluate.load`, which copies it elsewhere: hence the absolute imports."""
 
 from collections.abc import Sequence
 
 from kbdialog.data.benchmarks.benchmark import Example
+from kbdialog.metrics import protocol
 from kbdialog.metrics.bleu import corpus_bleu
 from kbdialog.metrics.entity_f1 import by_domain, count, macro_f1, micro_f1
 from kbdialog.metrics.entity_lists import EntityFile, joined_values
-from kbdialog.metrics import protocol
 
 # DF-Net adds the last word of each table line to the vocabulary. These cells never end a line.
 _NEVER_LAST = {("schedule", "event"), ("weather", "location"), ("weather", "date")}

@@ -1,4 +1,4 @@
-"""Loadable with `evaluate.load`, which wants absolute imports, one module to a line."""
+"""A script for `evaluate.load`, which copies it elsewhere: hence the absolute imports."""
 
 from collections.abc import Callable, Sequence
 from typing import Any

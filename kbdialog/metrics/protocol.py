@@ -62,7 +62,8 @@ def turns(predictions: Sequence[Sequence[str]], dialogues: Sequence[Example]) ->
                 exchanges.append((user, message["content"]))
         if len(replies) != len(exchanges):
             raise InputError(
-                f"Dialogue {dialogue['id']} has {len(exchanges)} turns and {len(replies)} predictions."
+                f"Dialogue {dialogue['id']} has {len(exchanges)} turns, "
+                f"and there are {len(replies)} predictions for it."
             )
         gold = dialogue["gold_entities"] or [[]] * len(replies)
         for (user, reference), reply, entities in zip(exchanges, replies, gold, strict=True):

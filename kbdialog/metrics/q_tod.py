@@ -1,13 +1,13 @@
-"""Loadable with `evaluate.load`, which wants absolute imports, one module to a line."""
+"""A script for `evaluate.load`, which copies it elsewhere: hence the absolute imports."""
 
 from collections.abc import Sequence
 
 from kbdialog.data.benchmarks.benchmark import Example
+from kbdialog.metrics import protocol
 from kbdialog.metrics.bleu import corpus_bleu
 from kbdialog.metrics.entity_f1 import by_domain, count, micro_f1
 from kbdialog.metrics.entity_lists import EntityFile
 from kbdialog.metrics.q_tod_entities import EXTRACTORS, spaced
-from kbdialog.metrics import protocol
 
 
 class QTod(protocol.ProtocolMetric):

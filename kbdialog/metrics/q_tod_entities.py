@@ -57,8 +57,9 @@ def _smd(entities: EntityFile) -> Extract:
 
 def _multiwoz(entities: EntityFile) -> Extract:
     kinds = {value: kind for kind, value in typed_values(entities)}
-    # The published scorer leaves values of equal length in hash order. Here it is alphabetical.
-    order = sorted(kinds, key=lambda v: (-len(v) - 7 * (kinds[v] == "choice"), v))
+    # The published scorer leaves equal lengths in hash order, so "free parking" holds "free" on
+    # some of its runs only. Here "park" always comes first, and blanks it.
+    order = sorted(kinds, key=lambda v: (len(v) + 7 * (kinds[v] == "choice"), v), reverse=True)
 
     def extract(text: str) -> set[str]:
         text, kept = f" {text} ", set()

@@ -121,8 +121,14 @@ class DialogueModel(PreTrainedModel, GenerationMixin):
         return output if options.return_dict_in_generate else output.sequences
 
 
+class _BeamCache(EncoderDecoderCache):
+    def reorder_cache(self, beam_idx: Tensor) -> None:
+        # An item's beams read the same encoder states, so cross-attention needs no reordering.
+        self.self_attention_cache.reorder_cache(beam_idx)
+
+
 def new_cache() -> EncoderDecoderCache:
-    return EncoderDecoderCache(DynamicCache(), DynamicCache())
+    return _BeamCache(DynamicCache(), DynamicCache())
 
 
 def until_end(sequences: Tensor, eos_token_id: int) -> list[list[int]]:

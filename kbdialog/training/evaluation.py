@@ -10,8 +10,8 @@ from ..data.dialogues import Dialogue
 from ..errors import InputError
 from ..metrics.df_net import DfNet
 from ..metrics.gpt_ke import GptKe
-from ..metrics.q_tod import QTod
 from ..metrics.protocol import Scores
+from ..metrics.q_tod import QTod
 from ..models.modeling import DialogueModel
 from ..pipeline import KbDialoguePipeline
 
@@ -39,10 +39,10 @@ class Evaluation:
 
     def predict(self, model: DialogueModel, **options: Any) -> list[str]:
         """One line for each turn, written from the gold history."""
-        turns = [(history, d.kb) for d in self.dialogues for history in d.histories()]
-        order = sorted(range(len(turns)), key=lambda turn: len(turns[turn][0]))  # less padding
-        histories = [turns[turn][0] for turn in order]
-        kbs = [turns[turn][1] or self.kb for turn in order]
+        turns = [(history, d.kb or self.kb) for d in self.dialogues for history in d.histories()]
+        # Turns of like size share a batch, to spare padding.
+        order = sorted(range(len(turns)), key=lambda i: (len(turns[i][1]) // 10, len(turns[i][0])))
+        histories, kbs = ([turns[turn][part] for turn in order] for part in range(2))
         pipeline = KbDialoguePipeline(model, device=model.device, batch_size=64)
         replies = dict(zip(order, pipeline(histories, kb=kbs, **options), strict=True))
         return [self.benchmark.spell(replies[turn]) for turn in range(len(turns))]

@@ -12,6 +12,7 @@ import torch
 from transformers import TrainingArguments, set_seed
 
 from ..errors import InputError
+from ..hub.cards import model_card
 from ..models.classes import model_class
 from ..models.modeling import DialogueModel
 from .batching import TurnDataset
@@ -32,7 +33,7 @@ def train(
     max_steps: int | None = None,
     resume: bool = False,
 ) -> DialogueModel:
-    """Train, and leave the checkpoint that did best on dev in `output`, with a record of the run."""
+    """Leave the checkpoint that did best on dev in `output`, with a record and a card."""
     started = time.monotonic()
     folder = RunFolder(output)
     settings = {
@@ -53,7 +54,7 @@ def train(
     if not examples:
         raise InputError("The dialogues hold no turn to learn from.")
     trainer = DialogueTrainer(
-        score=corpus.evaluation and partial(_dev_scores, model, corpus.evaluation),
+        score=partial(_dev_scores, model, corpus.evaluation) if corpus.evaluation else None,
         model=model,
         args=arguments,
         train_dataset=TurnDataset(examples, seed),
@@ -68,6 +69,7 @@ def train(
     if trainer.is_world_process_zero():
         model.save_pretrained(output)
         folder.write(settings=settings, result=_result(trainer, time.monotonic() - started))
+        model_card(folder.read(), str(output)).save(output / "README.md")
         folder.remove_checkpoints()
     return model.eval()
 

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from transformers import Trainer
+from transformers import Trainer, TrainerControl
 
 from .batching import LengthSampler
 
 
 class DialogueTrainer(Trainer):
+    control: TrainerControl
+
     def __init__(self, score: Callable[[], dict[str, float]] | None, **kwargs: Any) -> None:
         """`score` rates the model on dev. Without it, `evaluate` reports the dev loss."""
         super().__init__(**kwargs)

@@ -14,7 +14,8 @@ class NextTokens(NamedTuple):
 class Constraint(Protocol):
     """`items` says, for each sequence, which item of the batch it belongs to."""
 
-    eos_token_id: int
+    @property
+    def eos_token_id(self) -> int: ...
 
     @property
     def depth(self) -> int:

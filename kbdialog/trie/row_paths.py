@@ -34,7 +34,7 @@ def encode_as_text(tokenizer: "PreTrainedTokenizerBase", texts: Sequence[str]) -
 def _spell_out(
     tokenizer: "PreTrainedTokenizerBase", ids: Sequence[int], control: set[int]
 ) -> list[int]:
-    spelt = []
+    spelt: list[int] = []
     for token in ids:
         letters = list(tokenizer.convert_ids_to_tokens(token)) if token in control else None
         spelt += tokenizer.convert_tokens_to_ids(letters) if letters else [token]

@@ -172,6 +172,8 @@ MULTIWOZ_CONDENSED = Benchmark(
     credit="MultiWOZ 2.1 (Budzianowski et al., 2018; Eric et al., 2020), as condensed by "
     "Qin et al. (2020).",
     license="None stated: do not redistribute",
+    caveat="The published files put `choice` and `ref` on filler rows only, which betrays the rows "
+    "under discussion. Here they stand in a row of their own.",
     read_split=partial(_read_split, "multiwoz-condensed", _add_multiwoz_fact, None),
     read_entities=partial(
         _read_entity_file,

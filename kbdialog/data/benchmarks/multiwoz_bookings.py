@@ -14,7 +14,10 @@ _MAKES = "toyota|skoda|bmw|honda|ford|audi|lexus|volvo|volkswagen|tesla"
 _EIGHT = r"\b[a-z0-9]{8}\b"
 _CODE = rf"(?=[a-z]*\d)(?=\d*[a-z]){_EIGHT}"
 # A reference may be all letters. Then its place gives it away: last, after the word for it.
-_ANNOUNCED = rf"\b(?:reference|ref|confirmation)\b[^.?!]*?(?:is|number|code|#|,|be) #?({_EIGHT})(?= [.,!]|$| and)"
+_ANNOUNCED = (
+    r"\b(?:reference|ref|confirmation)\b[^.?!]*?(?:is|number|code|#|,|be) #?"
+    rf"({_EIGHT})(?= [.,!]|$| and)"
+)
 _PATTERNS = {
     "taxi": {"car": rf"\b((?:(?:{_COLOURS}) )?(?:{_MAKES}))\b", "contact": r"\b(\d{10,11})\b"},
     "train": {"fare": r"(?<![\d:.])(\d+\.\d\d?|\d+(?= (?:gbp|pounds?)))\b"},

@@ -21,11 +21,12 @@ class CmetConfig(DialogueConfig):
         use_gate: False is "w/o gate mechanism": a vanilla decoder, which reads the history alone.
         l21_weight: Lambda of equation 1. 0 is "w/o L2,1-norm".
         entity_mask_prob: How often training hides an entity behind the unknown token.
+        max_rows: Ours. Only so many rows of each table, those that match best, enter the memory.
         match_features: Ours. Each cell is told how it and its row match the conversation, and
             each history token its age, its type and whether the table holds it.
         values_only_memory: Ours. Of the history, only the user's and tools' values enter the
             memory, and a tag links only to a value of its own type.
-        link_any_equal: Ours. The linking loss accepts every cell that has the right value.
+        link_any_equal: Ours. Linking also rewards, and pools, all the cells with the right value.
         feed_links: Ours. The decoder and the linker are told what has been linked (section 4.6).
         mask_everywhere: Ours. A masked value is masked in the history and the table alike.
         norm_first: Ours. Layer normalisation comes before each sublayer, not after it.
@@ -47,6 +48,7 @@ class CmetConfig(DialogueConfig):
     l21_weight: float | int = 1.0
     entity_mask_prob: float | int = 0.2
 
+    max_rows: int | None = None
     match_features: bool = False
     values_only_memory: bool = False
     link_any_equal: bool = False

@@ -59,23 +59,30 @@ def token_features(utterances: Sequence[Utterance], table_keys: Collection[str])
 
 
 def cell_features(
-    utterances: Sequence[Utterance], rows: Sequence[Sequence[Entity]]
-) -> list[list[int]]:
+    utterances: Sequence[Utterance], rows: Sequence[Sequence[Entity]], max_rows: int | None
+) -> dict[int, list[int]]:
+    """By row number, for the `max_rows` of each table that match best."""
     said = _Said(utterances)
     cells = [[said.where(cell) for cell in row] for row in rows]
     shared = [_row_matches(row) for row in cells]
-    for_user = _best([_fit_to_user(row) for row in cells])
     recency = [[said.recency.get(cell.key, 0.0) for cell in row] for row in rows]
-    overall = _best([_fit_to_user(c) + sum(r) for c, r in zip(cells, recency, strict=True)])
-    for best, name in ((for_user, "BEST_FOR_USER"), (overall, "BEST_OVERALL")):
+    fits = [_fit_to_user(row) for row in cells]
+    overall_fits = [fit + row[0] + sum(row) for fit, row in zip(fits, recency, strict=True)]
+    for best, name in ((_best(fits), "BEST_FOR_USER"), (_best(overall_fits), "BEST_OVERALL")):
         for row in best:
             shared[row] |= _BITS[name] | _BITS[f"ONLY_{name}"] * (len(best) == 1)
-    for row in _best([row[0] for row in recency]):  # a row's first cell names it
+    for row in _best([row[0] for row in recency]):
         shared[row] |= _BITS["ROW_NAMED_LAST"]
-    for row, place, name in _extremes(rows, for_user or range(len(rows))):
+    for row, place, name in _extremes(rows, _best(fits) or range(len(rows))):
         cells[row][place] |= _BITS[name]
         shared[row] |= _BITS["ROW_HAS_LEAST"] * (name == "LEAST")
-    return [[cell | bits for cell in row] for row, bits in zip(cells, shared, strict=True)]
+
+    by_table = defaultdict(list)
+    for row in sorted(range(len(rows)), key=lambda row: -overall_fits[row]):
+        source = rows[row][0].fact.row
+        by_table[source and source.table].append(row)
+    kept = sorted(row for ranked in by_table.values() for row in ranked[:max_rows])
+    return {row: [cell | shared[row] for cell in cells[row]] for row in kept}
 
 
 class _Said:
@@ -115,8 +122,11 @@ def _row_matches(cells: Sequence[int]) -> int:
 
 
 def _fit_to_user(cells: Sequence[int]) -> float:
-    """Whole values count one each, and newer ones a little more. Parts only break ties."""
-    whole = sum(1.25 if cell & _NOW else 1 if cell & _EARLIER else 0 for cell in cells)
+    """Whole values count one each, and newer ones a little more. Parts only break ties.
+
+    A row's first cell names it, and counts twice.
+    """
+    whole = sum(1.25 if cell & _NOW else 1 if cell & _EARLIER else 0 for cell in [cells[0], *cells])
     parts = (
         0.5 if cell & _PARTLY_NOW else 0.375 if cell & _PARTLY_EARLIER else 0
         for cell in cells

@@ -46,7 +46,7 @@ class Linker(nn.Module):
         # Unscaled, as the paper writes it, the product of two normalised vectors saturates.
         scores = (states @ context.entities.mT).float() * states.shape[-1] ** -0.5
         if self.config.feed_links:
-            marks = _marks(earlier, context)[:, -states.shape[1] :]
+            marks = _marks(earlier, context, states.shape[1])
             scores = scores + (marks * self.recall(states).float()[:, :, None]).sum(-1)
         allowed = context.memory_mask[:, None, -scores.shape[2] :]
         if self.config.values_only_memory:
@@ -59,22 +59,34 @@ class Linker(nn.Module):
         return self.feedback(linked) * (links != NO_LINK)[..., None]
 
 
-def _marks(links: Tensor, context: Context) -> Tensor:
-    """Per step and entity: was its value linked, was its row, and is its row the latest linked?"""
-    is_link = (links != NO_LINK)[..., None]
+def _marks(links: Tensor, context: Context, steps: int) -> Tensor:
+    """For the last `steps` steps and each entity: has its value been linked, has its row, and is
+    its row the one linked last? (batch, steps, entities, 3)"""
+    positions = torch.arange(links.shape[1], device=links.device)
+    is_link = links != NO_LINK
+    has_linked = is_link[:, None] & (
+        positions <= positions[-steps:, None]
+    )  # (batch, steps, length)
+    latest = (positions * is_link).cummax(1).values[:, -steps:, None] == positions
 
-    def equals_link(ids: Tensor) -> Tensor:
-        return (ids[:, None] == ids.gather(1, links.clamp(min=0))[..., None]) & is_link
+    def mark(ids: Tensor, chosen: Tensor) -> Tensor:
+        linked_ids = ids.gather(1, links.clamp(min=0))[:, None].expand_as(chosen)
+        counts = ids.new_zeros(*chosen.shape[:2], ids.shape[1]).scatter_add(
+            2, linked_ids, chosen.long()
+        )
+        return counts.gather(2, ids[:, None].expand_as(counts)) > 0
 
-    same_value, same_row = equals_link(context.values), equals_link(context.rows)
-    steps = torch.arange(links.shape[1], device=links.device)[:, None]
-    latest = (steps * is_link).cummax(1).values
-    marks = same_value.cumsum(1) > 0, same_row.cumsum(1) > 0, same_row.take_along_dim(latest, 1)
+    rows = context.rows.clamp(min=0)
+    marks = (
+        mark(context.values, has_linked),
+        mark(rows, has_linked),
+        mark(rows, has_linked & latest),
+    )
     return torch.stack(marks, -1)
 
 
 def choose(log_probs: Tensor, context: Context, any_equal: bool) -> Tensor:
-    """The likeliest entity, (batch, entities) -> (batch,); with `any_equal`, the likeliest value's."""
+    """The likeliest entity of each item; with `any_equal`, the likeliest value's likeliest."""
     if any_equal:
         totals = torch.zeros_like(log_probs).scatter_add(1, context.values, log_probs.exp())
         is_best = context.values == totals.argmax(1, keepdim=True)
@@ -85,11 +97,11 @@ def choose(log_probs: Tensor, context: Context, any_equal: bool) -> Tensor:
 def linking_loss(log_probs: Tensor, links: Tensor, context: Context, any_equal: bool) -> Tensor:
     """L_st, summed."""
     targets = links.clamp(min=0)
+    likelihoods = log_probs.gather(2, targets[..., None])[..., 0]
     if any_equal:
+        # The labelled cell keeps half the weight: a citation must point into the right row.
         is_right = context.values[:, None] == context.values.gather(1, targets)[..., None]
-        likelihoods = log_probs.masked_fill(~is_right, -torch.inf).logsumexp(-1)
-    else:
-        likelihoods = log_probs.gather(2, targets[..., None])[..., 0]
+        likelihoods = (likelihoods + log_probs.masked_fill(~is_right, -torch.inf).logsumexp(-1)) / 2
     return -likelihoods[links != NO_LINK].sum()
 
 

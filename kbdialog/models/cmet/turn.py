@@ -89,8 +89,8 @@ class TurnBuilder:
             (self.vocabulary[SEPARATOR], 0, 0, 0),
         ]
 
-        cells = zip(reader.rows, cell_features(utterances, reader.rows), strict=True)
-        rows = [list(zip(row, bits, strict=True)) for row, bits in cells]
+        cells = cell_features(utterances, reader.rows, self.config.max_rows)
+        rows = [list(zip(reader.rows[row], bits, strict=True)) for row, bits in cells.items()]
         rows += self._history_rows(utterances, features, len(kept))
         entities = [entity for row in rows for entity, _ in row] or [_NOT_AN_ENTITY]
         memory = [

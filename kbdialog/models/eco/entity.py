@@ -20,7 +20,8 @@ class Choices(NamedTuple):
 
 def find_choices(paths: Tensor, mask: Tensor, constraint: Constraint | None) -> Choices:
     if constraint is None:
-        return Choices(*mask.nonzero(as_tuple=True), legal=None)  # type: ignore[call-arg]
+        items, positions = mask.nonzero(as_tuple=True)
+        return Choices(items, positions, None)
     batch = torch.arange(len(paths), device=paths.device)
     steps = []
     for position in range(paths.shape[1]):

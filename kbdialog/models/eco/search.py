@@ -44,8 +44,7 @@ class CachedDecoder:
         return self._head(states[:, -1])
 
     def reorder(self, sources: Tensor) -> None:
-        # An item's beams read the same encoder states, so cross-attention needs no reordering.
-        self._cache.self_attention_cache.reorder_cache(sources)
+        self._cache.reorder_cache(sources)
 
 
 def sampler(options: GenerationConfig) -> Callable[[Tensor, Tensor], Tensor] | None:

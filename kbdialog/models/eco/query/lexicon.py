@@ -1,6 +1,6 @@
 """What the scheme learns from training dialogues by counting, and not by gradient."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -18,7 +18,7 @@ class Lexicon:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
-        return cls(**stored | {"unknown_values": UnknownValues(**stored["unknown_values"])})
+        return replace(cls(**stored), unknown_values=UnknownValues(**stored["unknown_values"]))
 
     @cached_property
     def ordinary(self) -> frozenset[str]:

@@ -100,7 +100,7 @@ class Reader:
     def _single_out(
         self, mentions: Sequence[Mention], reading: Reading, is_user: bool
     ) -> list[Row]:
-        """Names, and values such as a phone number, point at a row. A reply's other news may too."""
+        """A name or a phone number points at a row. A reply's other new values may too."""
         values = [m for m in mentions if m.columns and (m.kind != "number" or self.is_name(m))]
         values = [mention for mention in values if PHRASE not in mention.columns]
         anchors = [

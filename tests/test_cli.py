@@ -1,0 +1,103 @@
+import io
+import json
+import subprocess
+import sys
+
+import pytest
+from tiny import SIZES, fit
+
+from kbdialog.cli import main
+from kbdialog.training.evaluation import Evaluation
+
+
+@pytest.fixture
+def run(capsys, monkeypatch):
+    def command(*arguments, typed=""):
+        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return stop.value.code, *capsys.readouterr()
+
+    return command
+
+
+def toml(settings, section="model"):
+    values = [f"{k} = {json.dumps(v)}" for k, v in settings.items() if not isinstance(v, dict)]
+    tables = [toml(v, f"{section}.{k}") for k, v in settings.items() if isinstance(v, dict)]
+    return "\n".join([f"[{section}]", *values, *tables])
+
+
+@pytest.mark.parametrize(("model", "dataset"), [("eco", "camrest"), ("cmet", "camrest-condensed")])
+def test_train_evaluate_and_chat(run, data_folder, tmp_path, model, dataset):
+    recipe, output, saved = tmp_path / "tiny.toml", tmp_path / "run", tmp_path / "replies.txt"
+    recipe.write_text(toml(SIZES[f"{model}-default"] | {"max_reply_length": 5}))
+    train = [
+        "train",
+        "--model",
+        model,
+        "--dataset",
+        dataset,
+        "--recipe",
+        recipe,
+        "--output",
+        output,
+    ]
+    assert run(*train, "--max-steps", 2)[0] == 0
+    evaluate = ["evaluate", "--dataset", dataset, "--split", "dev", "--json"]
+    _, printed, _ = run(*evaluate, "--checkpoint", output, "--save-predictions", saved)
+    assert run(*evaluate, "--predictions", saved)[1] == printed
+    chosen_on = json.loads((output / "run.json").read_text())["result"]["dev"]
+    assert chosen_on.items() <= json.loads(printed).items()
+    status, printed, _ = run("chat", output, "--json", typed="any cheap place?\n\nthanks\n")
+    assert status == 0 and [len(json.loads(line)) for line in printed.splitlines()] == [3, 3, 3]
+
+
+def test_chat_shows_the_row_and_outlives_a_message_that_is_too_long(run, tmp_path):
+    model = fit("eco-paper")
+    model.lm_head.bias.data[model.processor.tokenizer.convert_tokens_to_ids("<none>")] = -100
+    model.save_pretrained(tmp_path / "model")
+    (tmp_path / "t.csv").write_text('name,cuisine\n"Ada\x1b[2J",thai\n')
+    typed = f"{'word ' * 3000}\nhello\n"
+    status, printed, errors = run(
+        "chat", tmp_path / "model", "--kb", tmp_path / "t.csv", typed=typed
+    )
+    assert status == 0 and "Shorten it" in errors
+    assert printed.count("bot: ") == 1 and "row: name: Ada [2J | cuisine: thai" in printed
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("train --model eko --dataset camrest --output x", "Unknown model 'eko'"),
+        ("train --model eco --dataset nope --output x", "Unknown data set 'nope'"),
+        ("train --model eco --dataset camrest --recipe no.toml --output x", "no.toml"),
+        ("evaluate --dataset camrest", "either --checkpoint or --predictions"),
+        ("evaluate --dataset camrest --predictions p --protocol df-net", "scored under gpt-ke"),
+        ("evaluate --dataset camrest --predictions p --split best", "Unknown split"),
+        ("evaluate --dataset camrest --predictions p --save-predictions .", "exists already"),
+        ("chat .", "no kbdialog checkpoint"),
+        ("chat runs/none/here", "runs/none/here"),
+    ],
+)
+def test_bad_input_gets_one_line_that_names_the_cause(run, tmp_path, monkeypatch, arguments, cause):
+    monkeypatch.chdir(tmp_path)
+    status, printed, errors = run(*arguments.split())
+    assert (status, printed, errors.count("\n")) == (1, "", 1) and cause in errors
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_predictions_file_must_have_a_line_for_each_turn(run, data_folder, tmp_path):
+    lines, path = Evaluation("camrest").references, tmp_path / "replies.txt"
+    command = ["evaluate", "--dataset", "camrest", "--predictions", path]
+    path.write_bytes("\r\n".join(lines).encode("utf-8-sig"))
+    assert "87.41" in run(*command)[1]
+    path.write_text("\n".join(lines[1:]) + "\n")
+    assert "has 561 lines" in run(*command)[2]
+    path.unlink()
+    assert "Cannot read predictions" in run(*command)[2]
+
+
+def test_help_does_not_wait_for_torch():
+    command = [sys.executable, "-X", "importtime", "-m", "kbdialog", "train", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "--recipe" in done.stdout and "torch" not in done.stderr

@@ -1,0 +1,73 @@
+"""Facts reach a reply only through slots, even when an untrained model samples at random."""
+
+import re
+
+import pytest
+import torch
+from tiny import fit, replies
+from transformers import set_seed
+
+from kbdialog import KnowledgeBase
+from kbdialog.data.replies import Fact
+from kbdialog.kb.text import NUMBER_WORDS, WORD, value_key
+from kbdialog.models.guard import FactGuard, ReplyWords
+from kbdialog.models.vocabulary import Vocabulary, build_tokenizer
+
+
+@pytest.mark.parametrize("variant", ["eco-default", "cmet-default"])
+def test_every_value_and_number_is_cited_exactly(variant, histories, kb):
+    # These rows are spelt in words that the model may write.
+    spellable = [{"name": "The Food", "cuisine": "Meal"}, {"name": "Is-The", "price": "sorry"}]
+    table = KnowledgeBase.from_records([*kb.to_records(), *spellable])
+    keys = {value_key(cell) for row in table.to_records() for cell in row.values()} - {""}
+    set_seed(0)
+    sampling = {"do_sample": True, "temperature": 20.0, "top_k": 0, "num_return_sequences": 25}
+    sampled = replies(fit(variant), histories, kb=table, **sampling)
+
+    assert sum(len(reply["citations"]) for reply in sampled) > 100
+    for number, reply in enumerate(sampled):
+        text, plain, position = reply["text"], [], 0
+        said = value_key(" ".join(m.content for m in histories[number // 25] if m.role == "user"))
+        for citation in reply["citations"]:
+            cited = text[citation["start"] : citation["end"]]
+            if citation["source"] == "table":
+                assert cited and cited == reply["rows"][citation["row"]][citation["column"]]
+            else:
+                assert citation["source"] == "count" or value_key(cited) in said
+            plain.append(text[position : citation["start"]])
+            position = citation["end"]
+        for stretch in [*plain, text[position:]]:
+            words = WORD.findall(stretch.lower())
+            runs = {
+                "".join(words[i:j]) for i in range(len(words)) for j in range(i + 1, len(words) + 1)
+            }
+            assert not re.search(r"\d", stretch) and runs.isdisjoint({*keys, *NUMBER_WORDS}), (
+                stretch
+            )
+
+
+@pytest.fixture
+def vocabulary():
+    return Vocabulary(build_tokenizer([" it is a an rice house , two 42 $"], 1), whole_words=True)
+
+
+def test_the_guard_bans_only_the_word_that_would_finish_a_value(vocabulary):
+    words = ReplyWords(vocabulary, vocabulary.encode(" it rice house , two 42"))
+    guard = FactGuard(words, [words.completions(["ricehouse"])], [[7]], required=[[7]])
+
+    def allowed(ids):
+        scores = guard(torch.tensor([ids]), torch.zeros(1, len(vocabulary.tokenizer)))
+        return set(scores[0].isfinite().nonzero()[:, 0].tolist())
+
+    assert allowed(vocabulary.encode(" it")) == {7, *vocabulary.encode(" it rice house ,")}
+    assert allowed(vocabulary.encode(" rice ,")) == {7, *vocabulary.encode(" it rice ,")}
+    assert vocabulary.eos in allowed([7])
+
+
+@pytest.mark.parametrize(
+    ("before", "value", "expected"),
+    [(" is a", "Italian", " is an "), (" is an", "European", " is a "), (" is $", "8", " is $")],
+)
+def test_a_slot_fits_the_word_before_it(vocabulary, before, value, expected):
+    ids = vocabulary.encode(before)
+    assert vocabulary.fill([*ids, 0], {len(ids): Fact(value, "table")})[0] == expected

@@ -1,0 +1,113 @@
+import random
+
+import pytest
+
+from kbdialog import InputError, KnowledgeBase
+from kbdialog.kb.mentions import MentionFinder
+from kbdialog.kb.query import Condition, select
+from kbdialog.kb.schema import conform, infer_schema
+from kbdialog.kb.table import Table
+from kbdialog.kb.text import parse_quantity
+
+RECORDS = [
+    {"name": "The Golden Curry", "area": "centre", "price": "$12.50", "zip": "C.B 2, 1 A.B"},
+    {"name": "Golden Wok", "area": "north", "price": "$1250", "zip": "02134"},
+    {"name": "Café Müller", "area": "north east", "price": "$8", "zip": "no"},
+    {"name": "Chiquito Restaurant Bar", "area": "centre", "price": "", "zip": "C++"},
+]
+ORDINARY = {"golden", "restaurant", "bar", "center", "worth", "about", "trench", "please"}
+
+
+@pytest.fixture(scope="module")
+def table():
+    return Table.from_records("places", RECORDS)
+
+
+def find(table, text, ordinary=None):
+    finder = MentionFinder.from_kb(KnowledgeBase([table]), [infer_schema(table)], ordinary)
+    return [(text[m.start : m.end], m.value) for m in finder.find(text) if m.columns]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("try GOLDEN_WOK.", [("GOLDEN_WOK", "Golden Wok")]),
+        ("cafe muller's menu", [("cafe muller", "Café Müller")]),
+        ("Cafe\u0301 Mu\u0308ller", [("Cafe\u0301 Mu\u0308ller", "Café Müller")]),
+        ("is it cb21ab?", [("cb21ab", "C.B 2, 1 A.B")]),
+        ("north-east, or north", [("north-east", "north east"), ("north", "north")]),
+        ("$12.50 or 1250", [("$12.50", "$12.50"), ("1250", "$1250")]),
+        ("no, northampton, C or 2134", []),
+    ],
+)
+def test_values_are_found_whatever_their_spelling(table, text, expected):
+    assert find(table, text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("the northern part", [("north", "north")]),
+        ("the center", [("center", "centre")]),
+        ("about goldn wok please", [("goldn wok", "Golden Wok")]),
+        ("golden curry", [("golden curry", "The Golden Curry")]),
+        ("chiquito please", [("chiquito", "Chiquito Restaurant Bar")]),
+        ("the golden wok", [("golden wok", "Golden Wok")]),
+        ("a golden restaurant worth 02135", []),
+    ],
+)
+def test_inflected_shortened_and_misspelt_values_are_found(table, text, expected):
+    assert find(table, text, ORDINARY) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("4_miles", ("number", 4)),
+        ("-3.5", ("number", -3.5)),
+        ("12 am", ("time", 0)),
+        ("24:08", ("time", 1448)),
+        ("02134", None),
+        ("12 Quay Lane 4", None),
+    ],
+)
+def test_quantities(text, expected):
+    assert parse_quantity(text) == expected
+
+
+def test_roles_are_inferred(kb, table):
+    schema = infer_schema(kb.tables["restaurants"])
+    assert (schema.key, schema.searched) == ("name", ["cuisine", "district", "price"])
+    assert infer_schema(table, ignored=["zip"]).scales == {"price": "number"}
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_select_agrees_with_a_scan(seed):
+    rng = random.Random(seed)
+    rows = [
+        (rng.choice(["Red", "red", "blue", ""]), rng.choice(["", "1", "5", "9"])) for _ in range(40)
+    ]
+    bound = rng.choice([1, 5, 9])
+    conditions = [Condition("colour", "is", "red"), Condition("size", "upto", bound)]
+    expected = [i for i, (c, s) in enumerate(rows) if c.lower() == "red" and s and int(s) <= bound]
+    assert select(Table("t", ["colour", "size"], rows), conditions).tolist() == expected
+
+
+def test_another_table_takes_the_trained_shape(table, caplog):
+    other = KnowledgeBase.from_records([{"Area ": "south", "NAME": "Brix", "owner": "Ada"}])
+    conformed = conform(other, [infer_schema(table)])
+    assert conformed.to_records() == [{"name": "Brix", "area": "south", "price": "", "zip": ""}]
+    assert "owner" in caplog.text
+
+
+def test_the_stored_form_keeps_every_cell(table):
+    kb = KnowledgeBase([table, Table("other", ["a"], [["1"]])])
+    assert KnowledgeBase.from_dict(kb.to_dict()) == kb
+
+
+@pytest.mark.parametrize(
+    ("records", "cause"), [([], "empty"), ([{"a": ""}], "empty"), ([{"a": "1"}, "b"], "Row 2")]
+)
+def test_unusable_records_are_refused(records, cause):
+    with pytest.raises(InputError, match=cause):
+        KnowledgeBase.from_records(records)

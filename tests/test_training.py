@@ -1,0 +1,138 @@
+import json
+
+import pytest
+import torch
+from huggingface_hub import ModelCard
+from tiny import VARIANTS, fit, recipe
+
+from kbdialog import InputError
+from kbdialog.models.classes import load_model
+from kbdialog.training.batching import LengthSampler, TurnDataset
+from kbdialog.training.corpus import Corpus
+from kbdialog.training.recipe import load_recipe
+from kbdialog.training.train import train
+from kbdialog.training.trainer import DialogueTrainer
+
+
+@pytest.fixture(scope="module")
+def corpus(kb, dialogues):
+    return Corpus.from_dialogues(kb, dialogues[:10])
+
+
+def short(variant, device="cpu", **training):
+    tiny = recipe(variant)
+    tiny.training.update({"num_train_epochs": 2, "eval_steps": 2, "per_device_train_batch_size": 8})
+    tiny.training.update({"use_cpu": device == "cpu"} | training)
+    return tiny
+
+
+def assert_same_weights(first, second):
+    torch.testing.assert_close(first.state_dict(), second.state_dict(), rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_run_leaves_a_shareable_checkpoint_a_record_and_a_card(corpus, tmp_path, variant, device):
+    model = train(short(variant, device, bf16=device == "cuda"), corpus, tmp_path)
+    assert model.device.type == device
+    assert_same_weights(load_model(str(tmp_path)), model.cpu())
+    assert {path.suffix for path in tmp_path.iterdir()} == {".json", ".safetensors", ".md"}
+    result = json.loads((tmp_path / "run.json").read_text())["result"]
+    assert 0 < result["best_step"] <= result["steps"] and result["dev"]["loss"] > 0
+    assert result["hardware"] in ModelCard.load(tmp_path / "README.md").text
+
+
+def test_the_seed_decides_the_weights(corpus, tmp_path):
+    first, again, other = (
+        train(short("cmet-default"), corpus, tmp_path / str(run), seed, max_steps=2)
+        for run, seed in enumerate([1, 1, 2])
+    )
+    assert_same_weights(first, again)
+    assert not torch.equal(first.lm_head.weight, other.lm_head.weight)
+
+
+def test_the_checkpoint_kept_is_the_best_on_dev_and_not_the_last(corpus, tmp_path):
+    diverging = short("eco-default", learning_rate=3.0, warmup_steps=0.99)
+    model = train(diverging, corpus, tmp_path)
+    result = json.loads((tmp_path / "run.json").read_text())["result"]
+    assert result["best_step"] < result["steps"]
+    dev = TurnDataset(model.processor.examples(corpus.dev))
+    loss = model(**model.processor.collate([dev[index] for index in range(len(dev))])).loss
+    assert loss.item() == pytest.approx(result["dev"]["loss"], rel=1e-4)
+
+
+@pytest.mark.parametrize("variant", ["eco-paper", "cmet-default"])
+def test_a_resumed_run_ends_where_an_unbroken_one_does(corpus, tmp_path, monkeypatch, variant):
+    settings = short(variant)
+    settings.model.update({"dropout": 0.1} if "cmet" in variant else {})
+    unbroken = train(settings, corpus, tmp_path / "unbroken")
+    step = DialogueTrainer.training_step
+
+    def interrupted(trainer, *arguments):
+        if trainer.state.global_step == 7:
+            raise KeyboardInterrupt
+        return step(trainer, *arguments)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(DialogueTrainer, "training_step", interrupted)
+        train(settings, corpus, tmp_path / "broken")
+    (tmp_path / "broken/checkpoints/checkpoint-8").mkdir()  # a save that was cut short
+    with pytest.raises(InputError, match="Pass --resume"):
+        train(settings, corpus, tmp_path / "broken")
+    with pytest.raises(InputError, match="its seed is not the same"):
+        train(settings, corpus, tmp_path / "broken", seed=5, resume=True)
+    assert_same_weights(train(settings, corpus, tmp_path / "broken", resume=True), unbroken)
+
+
+def test_nothing_is_overwritten(corpus, tmp_path):
+    train(short("eco-default"), corpus, tmp_path / "run", max_steps=1)
+    before = {path: path.read_bytes() for path in (tmp_path / "run").iterdir()}
+    for folder, cause in ((tmp_path / "run", "finished run"), (tmp_path, "not empty")):
+        with pytest.raises(InputError, match=cause):
+            train(short("cmet-default"), corpus, folder, resume=True)
+    assert {path: path.read_bytes() for path in (tmp_path / "run").iterdir()} == before
+
+
+def test_relex_draws_fresh_rows_for_each_copy_and_epoch(dialogues):
+    model = fit("eco-paper", relex_repeats=12, train_on_originals=False)
+    dataset = TurnDataset(model.processor.examples(dialogues))
+
+    def rows(epoch):
+        dataset.set_epoch(epoch)
+        return [tuple(dataset[index]["entity_labels"]) for index in range(48)]
+
+    assert rows(0) == rows(0) != rows(1)
+    assert len(set(rows(0))) > 10
+
+
+def test_the_sampler_serves_each_turn_once_in_a_new_order(dialogues):
+    sampler = LengthSampler(TurnDataset(fit("eco-default").processor.examples(dialogues)), 8)
+    first = list(sampler)
+    sampler.set_epoch(1)
+    assert sorted(first) == sorted(sampler) == list(range(len(sampler))) and first != list(sampler)
+
+
+def test_a_recipe_file_changes_a_built_in_one(tmp_path):
+    (path := tmp_path / "mine.toml").write_text('base = "paper"\n[model]\nuse_trie = false')
+    config = load_recipe("eco", str(path), "camrest").config()
+    assert (config.use_trie, config.relex_repeats, config.ignored_columns[0]) == (False, 12, "id")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[model]\nuse_tree = false", "Did you mean `model.use_trie`"),
+        ("[training]\nepochs = 3", "unknown key, `training.epochs`"),
+        ("[model.backbone]\nd_modl = 8", "Did you mean `model.backbone.d_model`"),
+        ("[datasets.camrst.model]", "Did you mean `datasets.camrest`"),
+        ("[modle]", "Did you mean `model`"),
+        ("model = 3", "must be a"),
+        ('base = "best"', "base = best"),
+        ('[model]\nuse_trie = "no"', "use_trie"),
+        ("[model", "readable TOML"),
+    ],
+)
+def test_a_faulty_recipe_is_refused(tmp_path, text, cause):
+    (path := tmp_path / "mine.toml").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        load_recipe("eco", str(path))
