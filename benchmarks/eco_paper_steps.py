@@ -45,9 +45,8 @@ def main(steps: int, pretrained: str | None) -> None:
         ends.append(time.perf_counter())
     seconds = (ends[-1] - ends[0]) / (steps - 1)  # the first step warms up
     hours = seconds * len(loader) * recipe.training["num_train_epochs"] / 3600
-    print(
-        f"loss {sum(losses[:5]) / 5:.2f} in the first five steps, {sum(losses[-5:]) / 5:.2f} in the last"
-    )
+    first, last = sum(losses[:5]) / 5, sum(losses[-5:]) / 5
+    print(f"loss {first:.2f} in the first five steps, {last:.2f} in the last five")
     print(f"{seconds:.3f} s a step on {device}; the whole recipe would take {hours:.1f} hours")
 
 

@@ -52,6 +52,22 @@ def test_train_evaluate_and_chat(run, data_folder, tmp_path, model, dataset):
     assert status == 0 and [len(json.loads(line)) for line in printed.splitlines()] == [3, 3, 3]
 
 
+@pytest.mark.parametrize("model", ["eco", "cmet"])
+def test_training_on_your_own_files_first_reports_what_it_found(run, tmp_path, model):
+    table, logs, recipe = tmp_path / "shops.csv", tmp_path / "logs.jsonl", tmp_path / "tiny.toml"
+    table.write_text("shop;town;code\nAda;Ely;A1\nBrix;Ely;B2\n")
+    turns = [("user", "In Ely?"), ("assistant", "Ada."), ("user", "Thanks"), ("assistant", "Bye")]
+    logs.write_text(json.dumps({"messages": [{"role": r, "content": c} for r, c in turns]}))
+    recipe.write_text(toml(SIZES[f"{model}-default"]))
+    files = ["--kb", table, "--dialogues", logs, "--recipe", recipe, "--output", tmp_path / "run"]
+    status, printed, _ = run("train", "--model", model, *files, "--max-steps", 1)
+    assert status == 0 and "1 of 2 training replies" in printed
+    assert {"eco": "named by shop, and searched by town.", "cmet": "shop, town, code"}[
+        model
+    ] in printed
+    assert run("chat", tmp_path / "run", typed="In Ely?\n")[1].startswith("bot: ")
+
+
 def test_chat_shows_the_row_and_outlives_a_message_that_is_too_long(run, tmp_path):
     model = fit("eco-paper")
     model.lm_head.bias.data[model.processor.tokenizer.convert_tokens_to_ids("<none>")] = -100
@@ -71,6 +87,8 @@ def test_chat_shows_the_row_and_outlives_a_message_that_is_too_long(run, tmp_pat
         ("train --model eko --dataset camrest --output x", "Unknown model 'eko'"),
         ("train --model eco --dataset nope --output x", "Unknown data set 'nope'"),
         ("train --model eco --dataset camrest --recipe no.toml --output x", "no.toml"),
+        ("train --model eco --output x", "either --dataset"),
+        ("train --model eco --kb no.csv --dialogues no.jsonl --output x", "Cannot read no.csv"),
         ("evaluate --dataset camrest", "either --checkpoint or --predictions"),
         ("evaluate --dataset camrest --predictions p --protocol df-net", "scored under gpt-ke"),
         ("evaluate --dataset camrest --predictions p --split best", "Unknown split"),

@@ -5,7 +5,7 @@ import pytest
 from kbdialog import InputError, KnowledgeBase
 from kbdialog.kb.mentions import MentionFinder
 from kbdialog.kb.query import Condition, select
-from kbdialog.kb.schema import conform, infer_schema
+from kbdialog.kb.schema import conform, infer_schema, infer_schemas
 from kbdialog.kb.table import Table
 from kbdialog.kb.text import parse_quantity
 
@@ -79,6 +79,13 @@ def test_roles_are_inferred(kb, table):
     schema = infer_schema(kb.tables["restaurants"])
     assert (schema.key, schema.searched) == ("name", ["cuisine", "district", "price"])
     assert infer_schema(table, ignored=["zip"]).scales == {"price": "number"}
+
+
+def test_roles_can_be_overruled(kb):
+    (schema,) = infer_schemas(kb, ignored=["address"], keys=["phone"], searched=["name"])
+    assert (schema.key, schema.searched, len(schema.columns)) == ("phone", ["name"], 5)
+    with pytest.raises(InputError, match="No column is named 'fone'"):
+        infer_schemas(kb, [], ["fone"], [])
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -14,15 +14,20 @@ from .output import quiet_libraries, show_reply
 
 def chat(
     checkpoint: Annotated[str, Argument(help="A checkpoint's folder.")],
-    kb: Annotated[Path | None, Option(help="A table to use in place of the model's own.")] = None,
+    kb: Annotated[
+        list[Path] | None, Option(help="A table to use in place of the model's own.")
+    ] = None,
     as_json: Annotated[bool, Option("--json", help="Print each reply as a line of JSON.")] = False,
 ) -> None:
     """Talk to a model, one message a line. Each reply comes with the rows behind it."""
+    from ..kb.table import KnowledgeBase
     from ..models.classes import load_model
     from ..pipeline import KbDialoguePipeline
 
     quiet_libraries()
-    bot = KbDialoguePipeline(load_model(checkpoint), kb=kb)
+    bot = KbDialoguePipeline(
+        load_model(checkpoint), kb=KnowledgeBase.from_file(*kb) if kb else None
+    )
     bot("hello")  # indexes the table, and reports an unusable one before anything is typed
     history: list[dict[str, str]] = []
     for line in _typed_lines():

@@ -3,9 +3,11 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from ..errors import InputError
+from ..kb.reading.text_files import json_lines
 from ..kb.table import KnowledgeBase, Table, cell_text
 
 ROLES = ("user", "assistant", "tool")
@@ -46,6 +48,21 @@ class Dialogue:
 
     def replies(self) -> list[str]:
         return [self.messages[position].content for position in self.reply_positions()]
+
+
+def read_dialogues(path: Path) -> list[Dialogue]:
+    """Chat JSON Lines: on each line, an object with `messages` and perhaps its own `kb`."""
+    dialogues = []
+    for number, example in json_lines(path):
+        try:
+            if not isinstance(example, dict) or "messages" not in example:
+                raise InputError("A dialogue is an object with a list of `messages`.")
+            dialogues.append(Dialogue.from_dict(example))
+        except InputError as error:
+            raise InputError(f"{path}, line {number}: {error}") from error
+    if not any(dialogue.replies() for dialogue in dialogues):
+        raise InputError(f"{path} holds no reply from the assistant to learn from.")
+    return dialogues
 
 
 def parse_messages(messages: object) -> list[Message]:

@@ -28,17 +28,37 @@ class TableSchema:
         """The column that names a row."""
         return self.columns[0]
 
+    def describe(self) -> str:
+        searched = ", ".join(self.searched) or "nothing else"
+        return f"Table {self.name}: rows are named by {self.key}, and searched by {searched}."
 
-def infer_schema(table: Table, ignored: Collection[str] = ()) -> TableSchema:
+
+def infer_schemas(
+    kb: KnowledgeBase, ignored: Collection[str], keys: Collection[str], searched: Collection[str]
+) -> list[TableSchema]:
+    columns = list(dict.fromkeys(c for table in kb.tables.values() for c in table.columns))
+    if unknown := [column for column in (*keys, *searched) if column not in columns]:
+        raise InputError(f"No column is named {unknown[0]!r}. There are: {', '.join(columns)}.")
+    return [infer_schema(table, ignored, keys, searched) for table in kb.tables.values()]
+
+
+def infer_schema(
+    table: Table,
+    ignored: Collection[str] = (),
+    keys: Collection[str] = (),
+    searched: Collection[str] = (),
+) -> TableSchema:
+    """Where `keys` or `searched` name columns of this table, they overrule the guess."""
     columns = [name for name in table.columns if name not in ignored and len(table.index(name))]
     if not columns:
         raise InputError(f"Table {table.name!r} is empty: it needs at least one row with a value.")
     scales = {name: scale for name in columns if (scale := _scale(table, name))}
-    key = max(columns, key=lambda name: _fitness_as_key(table, name, name in scales))
+    key = max(columns, key=lambda c: (c in keys, _fitness_as_key(table, c, c in scales)))
     columns.remove(key)
     scales.pop(key, None)
-    searched = [name for name in columns if name in scales or _is_category(table, name)]
-    return TableSchema(table.name, [key, *columns], searched, scales)
+    chosen = [name for name in columns if name in searched]
+    guessed = [name for name in columns if name in scales or _is_category(table, name)]
+    return TableSchema(table.name, [key, *columns], chosen or guessed, scales)
 
 
 def conform(

@@ -12,6 +12,7 @@ from ..errors import InputError, check_format_version
 from .index import ColumnIndex
 
 FORMAT_VERSION = 1
+MAX_ROWS, MAX_COLUMNS, MAX_CELL_LENGTH = 5_000_000, 1_000, 40_000
 Record = dict[str, str]
 
 
@@ -34,7 +35,9 @@ class Table:
     def __post_init__(self) -> None:
         self.columns = tuple(self.columns)
         self.rows = [tuple(row) for row in self.rows]
-        if repeated := [name for name, count in Counter(self.columns).items() if count > 1]:
+        check_size(f"Table {self.name!r}", len(self.rows), len(self.columns))
+        headers = Counter(column.strip().casefold() for column in self.columns)
+        if repeated := [name for name, count in headers.items() if count > 1]:
             raise InputError(f"Table {self.name!r} has two columns named {repeated[0]!r}.")
         for number, row in enumerate(self.rows, 1):
             if len(row) != len(self.columns):
@@ -42,14 +45,27 @@ class Table:
                     f"Row {number} of table {self.name!r} has {len(row)} cells "
                     f"for {len(self.columns)} columns."
                 )
+            if max(map(len, row), default=0) > MAX_CELL_LENGTH:
+                column = self.columns[row.index(max(row, key=len))]
+                raise InputError(
+                    f"Row {number} of table {self.name!r} has more than {MAX_CELL_LENGTH:,} "
+                    f"characters in column {column!r}."
+                )
 
     @classmethod
     def from_records(cls, name: str, records: Iterable[Mapping[str, Any]]) -> Self:
+        if hasattr(records, "itertuples"):  # a DataFrame, whose gaps come in several kinds
+            frame: Any = records
+            cells = frame.astype(object).where(frame.notna(), None).itertuples(index=False)
+            return cls(
+                name, list(map(str, frame.columns)), [list(map(cell_text, r)) for r in cells]
+            )
         records = list(records)
         for number, record in enumerate(records, 1):
             if not isinstance(record, Mapping):
                 raise InputError(f"Row {number} of table {name!r} is not a record of named cells.")
         columns = list(dict.fromkeys(column for record in records for column in record))
+        check_size(f"Table {name!r}", len(records), len(columns))
         rows = [[cell_text(record.get(column)) for column in columns] for record in records]
         return cls(name, [str(column) for column in columns], rows)
 
@@ -70,6 +86,13 @@ class Table:
         if column not in self._indexes:
             self._indexes[column] = ColumnIndex(self.cells(column))
         return self._indexes[column]
+
+
+def check_size(what: str, rows: int, columns: int) -> None:
+    if rows > MAX_ROWS or columns > MAX_COLUMNS:
+        raise InputError(
+            f"{what} is past the limit of {MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns."
+        )
 
 
 def cell_text(value: object) -> str:
@@ -99,16 +122,18 @@ class KnowledgeBase:
 
     @classmethod
     def from_records(cls, records: Iterable[Mapping[str, Any]], name: str = "table") -> Self:
+        """From dicts, a pandas `DataFrame` or a `datasets.Dataset`."""
         table = Table.from_records(name, records)
         if not any(map(any, table.rows)):
             raise InputError(f"Table {name!r} is empty: it needs at least one row with a value.")
         return cls([table])
 
     @classmethod
-    def from_file(cls, path: str | os.PathLike[str]) -> Self:
+    def from_file(cls, path: str | os.PathLike[str], *more: str | os.PathLike[str]) -> Self:
+        """CSV, TSV, Excel, JSON, JSON Lines or Parquet. Each file or sheet is a table."""
         from .reading import read_tables
 
-        return cls(read_tables(path))
+        return cls(table for each in (path, *more) for table in read_tables(each))
 
     def to_records(self) -> list[Record]:
         """The rows of every table, in order."""

@@ -31,6 +31,7 @@ class Example(NamedTuple):
 
     length: int
     draw: Callable[[random.Random], Features]
+    is_matched: bool  # whether matching found a value in its reply to learn from
 
 
 class DialogueProcessor(ProcessorMixin):
@@ -57,6 +58,10 @@ class DialogueProcessor(ProcessorMixin):
     @classmethod
     def fit(cls, config: Any, kb: KnowledgeBase, dialogues: Sequence[Dialogue]) -> Self:
         """Learn the vocabulary from training dialogues, and record its size in `config`."""
+        raise NotImplementedError
+
+    def describe(self) -> list[str]:
+        """What the columns are taken to be for."""
         raise NotImplementedError
 
     def examples(self, dialogues: Sequence[Dialogue]) -> list[Example]:
@@ -141,8 +146,9 @@ def as_kb(kb: Any) -> KnowledgeBase:
     """A table as the `kb` argument takes it: a file, records or a `KnowledgeBase`."""
     if isinstance(kb, str | os.PathLike):
         return KnowledgeBase.from_file(kb)
-    parsed = parse_kb(kb)
-    return KnowledgeBase() if parsed is None else parsed
+    if not isinstance(kb, KnowledgeBase | list):
+        return KnowledgeBase.from_records(kb)
+    return parse_kb(kb) or KnowledgeBase()
 
 
 def pad(sequences: Sequence[Sequence[int]], value: int) -> Tensor:

@@ -33,6 +33,8 @@ class Corpus:
     def from_dialogues(cls, kb: KnowledgeBase, dialogues: Sequence[Dialogue]) -> Self:
         dev = dialogues[_DEV_SHARE - 1 :: _DEV_SHARE]
         train = [d for number, d in enumerate(dialogues, 1) if number % _DEV_SHARE]
-        content = json.dumps([kb.to_dict(), [dialogue.messages for dialogue in dialogues]])
+        content = json.dumps(
+            [kb.to_dict(), [(d.messages, d.kb and d.kb.to_dict()) for d in dialogues]]
+        )
         digest = hashlib.sha256(content.encode()).hexdigest()
         return cls(kb, train, dev, {"rows": len(kb), "dialogues": len(dialogues), "sha256": digest})

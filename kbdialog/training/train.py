@@ -53,6 +53,10 @@ def train(
     examples = processor.examples(corpus.train)
     if not examples:
         raise InputError("The dialogues hold no turn to learn from.")
+    if arguments.process_index == 0:
+        matched = sum(example.is_matched for example in examples)
+        summary = f"{matched} of {len(examples)} training replies state a value of the table."
+        print(*processor.describe(), summary, sep="\n")
     trainer = DialogueTrainer(
         score=partial(_dev_scores, model, corpus.evaluation) if corpus.evaluation else None,
         model=model,

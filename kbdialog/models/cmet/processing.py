@@ -105,6 +105,10 @@ class CmetProcessor(DialogueProcessor):
         kb = match_headers(kb, self.learnt["kinds"], self.config.ignored_columns)
         return Reader(kb, self.config.ignored_columns, self._known_values)
 
+    def describe(self) -> list[str]:
+        names = [kind for kind in self.learnt["kinds"] if kind not in NUMBER_KINDS]
+        return [f"Each table's first column names its rows. All are searched: {', '.join(names)}."]
+
     def examples(self, dialogues: Sequence[Dialogue]) -> list[Example]:
         examples = []
         for dialogue in dialogues:
@@ -112,7 +116,11 @@ class CmetProcessor(DialogueProcessor):
             for history, reply in zip(dialogue.histories(), dialogue.replies(), strict=True):
                 turn = self._builder.label(self._builder.build(history, reader), reply)
                 examples.append(
-                    Example(len(turn.history) + len(turn.memory), partial(self._draw, turn))
+                    Example(
+                        len(turn.history) + len(turn.memory),
+                        partial(self._draw, turn),
+                        any(link != NO_LINK for link in turn.links),
+                    )
                 )
         return examples
 

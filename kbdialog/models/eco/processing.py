@@ -10,7 +10,7 @@ from transformers import AutoConfig, AutoTokenizer
 
 from ...data.dialogues import Dialogue, Message
 from ...errors import InputError
-from ...kb.schema import TableSchema, conform, infer_schema
+from ...kb.schema import TableSchema, conform, infer_schemas
 from ...kb.table import KnowledgeBase
 from ..guard import ReplyWords
 from ..history import History
@@ -33,7 +33,9 @@ class EcoProcessor(DialogueProcessor):
     def fit(cls, config: EcoConfig, kb: KnowledgeBase, dialogues: Sequence[Dialogue]) -> Self:
         if not len(kb):
             raise InputError("ECO needs one table for all dialogues. For a table each, use CMET.")
-        schemas = [infer_schema(table, config.ignored_columns) for table in kb.tables.values()]
+        schemas = infer_schemas(
+            kb, config.ignored_columns, config.key_columns, config.search_columns
+        )
         learnt: dict[str, Any] = {"schemas": [asdict(schema) for schema in schemas]}
         if config.query_first:
             lexicon, texts, replies = learning.learn(config, kb, schemas, dialogues)
@@ -88,6 +90,9 @@ class EcoProcessor(DialogueProcessor):
         """How many of `dialogues` DELEX can turn into templates."""
         scheme = rows.RowScheme(self.config, self._vocabulary, self.kb, self.schemas)
         return len(scheme.templates(dialogues))
+
+    def describe(self) -> list[str]:
+        return [schema.describe() for schema in self.schemas]
 
     def examples(self, dialogues: Sequence[Dialogue]) -> list[Example]:
         groups = groupby(dialogues, lambda dialogue: dialogue.kb or self.kb)

@@ -97,13 +97,15 @@ class RowScheme:
                 for position in dialogue.reply_positions():
                     features = self._features(dialogue, position, entity=[IGNORED])
                     examples.append(
-                        Example(len(features["history"].tokens), partial(_same, features))
+                        Example(len(features["history"].tokens), partial(_same, features), False)
                     )
         for template in self.templates(dialogues) if self.config.relex_repeats else ():
             for position in relex(template, random.Random(0))[0].reply_positions():
                 draw = partial(self._relex, template, position)
                 length = len(draw(random.Random(0))["history"].tokens)
-                examples += [Example(length, draw)] * self.config.relex_repeats
+                examples += [
+                    Example(length, draw, template.has_placeholder(position))
+                ] * self.config.relex_repeats
         return examples
 
     def _relex(self, template: Template, position: int, rng: random.Random) -> Features:

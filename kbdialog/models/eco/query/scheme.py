@@ -70,7 +70,10 @@ class QueryScheme:
         features = [
             self._features(turn) for dialogue in dialogues for turn in labeller.label(dialogue)
         ]
-        return [Example(len(f["history"].tokens), partial(self._draw, f)) for f in features]
+        return [
+            Example(len(f["history"].tokens), partial(self._draw, f), bool(f["statement_ids"]))
+            for f in features
+        ]
 
     def _features(self, labelled: LabelledTurn) -> Features:
         reading, plan, sketch = labelled
