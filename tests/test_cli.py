@@ -58,14 +58,29 @@ def test_training_on_your_own_files_first_reports_what_it_found(run, tmp_path, m
     table.write_text("shop;town;code\nAda;Ely;A1\nBrix;Ely;B2\n")
     turns = [("user", "In Ely?"), ("assistant", "Ada."), ("user", "Thanks"), ("assistant", "Bye")]
     logs.write_text(json.dumps({"messages": [{"role": r, "content": c} for r, c in turns]}))
-    recipe.write_text(toml(SIZES[f"{model}-default"]))
+    recipe.write_text(toml(SIZES[f"{model}-default"]) + "\n[simulation]\nturns = 50")
     files = ["--kb", table, "--dialogues", logs, "--recipe", recipe, "--output", tmp_path / "run"]
     status, printed, _ = run("train", "--model", model, *files, "--max-steps", 1)
     assert status == 0 and "1 of 2 training replies" in printed
-    assert {"eco": "named by shop, and searched by town.", "cmet": "shop, town, code"}[
-        model
-    ] in printed
+    assert "named by shop, and searched by town." in printed and "synthetic replies" in printed
     assert run("chat", tmp_path / "run", typed="In Ely?\n")[1].startswith("bot: ")
+
+
+def test_a_table_alone_is_enough_and_its_columns_roles_can_be_set(run, tmp_path):
+    table, recipe, output = tmp_path / "shops.csv", tmp_path / "tiny.toml", tmp_path / "run"
+    table.write_text("shop,town,code,note\nAda,Ely,A1,x\nBrix,Ely,B2,y\n")
+    recipe.write_text(toml(SIZES["eco-default"]) + "\n[simulation]\nturns = 50")
+    train = ["train", "--model", "eco", "--kb", table, "--output", output, "--max-steps", 1]
+    assert "Give --dialogues" in run(*train, "--no-synthetic")[2]
+    assert "Give --dialogues" in run(*train, "--recipe", "paper")[2]
+    assert "No column is named 'Note'" in run(*train, "--ignore-column", "Note")[2]
+    assert not output.exists()
+
+    roles = ["--key-column", "code", "--search-column", "shop", "--ignore-column", "note"]
+    status, printed, _ = run(*train, "--recipe", recipe, *roles)
+    assert status == 0 and "named by code, and searched by shop." in printed
+    assert "**synthetic**" in (output / "README.md").read_text()
+    assert "[note]" not in (output / "tokenizer.json").read_text()
 
 
 def test_chat_shows_the_row_and_outlives_a_message_that_is_too_long(run, tmp_path):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 import torch
-from tiny import fit, replies
+from tiny import fit, replies, synthetic
 from transformers import set_seed
 
 from kbdialog import KnowledgeBase
@@ -14,15 +14,19 @@ from kbdialog.models.guard import FactGuard, ReplyWords
 from kbdialog.models.vocabulary import Vocabulary, build_tokenizer
 
 
-@pytest.mark.parametrize("variant", ["eco-default", "cmet-default"])
-def test_every_value_and_number_is_cited_exactly(variant, histories, kb):
+@pytest.mark.parametrize(
+    ("variant", "is_synthetic"),
+    [("eco-default", False), ("eco-default", True), ("cmet-default", False)],
+)
+def test_every_value_and_number_is_cited_exactly(variant, is_synthetic, histories, kb):
+    dialogues = synthetic(kb, 300) if is_synthetic else None
     # These rows are spelt in words that the model may write.
     spellable = [{"name": "The Food", "cuisine": "Meal"}, {"name": "Is-The", "price": "sorry"}]
     table = KnowledgeBase.from_records([*kb.to_records(), *spellable])
     keys = {value_key(cell) for row in table.to_records() for cell in row.values()} - {""}
     set_seed(0)
     sampling = {"do_sample": True, "temperature": 20.0, "top_k": 0, "num_return_sequences": 25}
-    sampled = replies(fit(variant), histories, kb=table, **sampling)
+    sampled = replies(fit(variant, kb, dialogues), histories, kb=table, **sampling)
 
     assert sum(len(reply["citations"]) for reply in sampled) > 100
     for number, reply in enumerate(sampled):

@@ -6,6 +6,8 @@ import torch
 from transformers import set_seed
 
 from kbdialog.data.sample import sample_dialogues, sample_kb
+from kbdialog.data.synthetic import synthesize
+from kbdialog.kb.schema import infer_schemas
 from kbdialog.models.classes import model_class
 from kbdialog.training.recipe import load_recipe
 
@@ -61,6 +63,10 @@ def fit(variant, kb=None, dialogues=None, **settings):
     config = recipe(variant, **settings).config()
     processor = cls.processor_class.fit(config, kb, dialogues or sample_dialogues(40))
     return cls.from_processor(processor).eval()
+
+
+def synthetic(kb, turns, computes=True, seed=0):
+    return synthesize(kb, infer_schemas(kb, (), (), ()), turns, computes, seed)
 
 
 def draw(model, dialogues):

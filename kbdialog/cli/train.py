@@ -15,6 +15,10 @@ def train(
     dataset: Annotated[str | None, Option(help="A benchmark's name.")] = None,
     kb: Annotated[list[Path] | None, Option(help="Your table. Repeat it for several.")] = None,
     dialogues: Annotated[Path | None, Option(help="Your chat logs, as JSON Lines.")] = None,
+    key_column: Annotated[list[str] | None, Option(help="The column that names a row.")] = None,
+    search_column: Annotated[list[str] | None, Option(help="A column to search by.")] = None,
+    ignore_column: Annotated[list[str] | None, Option(help="A column to leave out.")] = None,
+    synthetic: Annotated[bool, Option(help="Add synthetic dialogues about --kb.")] = True,
     recipe: Annotated[str, Option(help="default, paper, or a TOML file.")] = "default",
     max_steps: Annotated[int | None, Option(min=1, help="Train for so many steps.")] = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 0,
@@ -22,21 +26,29 @@ def train(
 ) -> None:
     """Train a model, and keep the checkpoint that does best on dev."""
     if bool(dataset) == bool(kb or dialogues):
-        raise InputError("Give either --dataset, or --kb with --dialogues.")
-    if kb and not dialogues:
-        raise InputError("Training on --kb needs chat logs to learn from: give --dialogues.")
+        raise InputError("Give either --dataset, or your own --kb, --dialogues or both.")
+    if not (dataset or dialogues or synthetic):
+        raise InputError("With --no-synthetic there is nothing to learn from. Give --dialogues.")
     from ..data.dialogues import read_dialogues
     from ..kb.table import KnowledgeBase
     from ..training import train as training
     from ..training.corpus import Corpus
-    from ..training.recipe import load_recipe
+    from ..training.recipe import SYNTHETIC, load_recipe
 
     quiet_libraries()
-    settings = load_recipe(model, recipe, dataset)
-    if dialogues:
-        table = KnowledgeBase.from_file(*kb) if kb else KnowledgeBase()
-        corpus = Corpus.from_dialogues(table, read_dialogues(dialogues))
+    settings = load_recipe(model, recipe, SYNTHETIC if kb and synthetic else dataset)
+    if not synthetic:
+        settings.simulation.clear()
+    roles = {
+        "key_columns": key_column,
+        "search_columns": search_column,
+        "ignored_columns": ignore_column,
+    }
+    settings.model.update({role: columns for role, columns in roles.items() if columns})
+    if dataset:
+        corpus = Corpus.from_benchmark(dataset)
     else:
-        corpus = Corpus.from_benchmark(str(dataset))
+        table = KnowledgeBase.from_file(*kb) if kb else KnowledgeBase()
+        corpus = Corpus.from_dialogues(table, read_dialogues(dialogues) if dialogues else ())
     training.train(settings, corpus, output, seed, max_steps, resume)
     print(f"Saved to {output}")

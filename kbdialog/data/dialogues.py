@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 from ..errors import InputError
 from ..kb.reading.text_files import json_lines
 from ..kb.table import KnowledgeBase, Table, cell_text
+from .acts import Act
 
 ROLES = ("user", "assistant", "tool")
 MAX_MESSAGE_LENGTH = 20_000
@@ -33,6 +34,7 @@ class Message(NamedTuple):
 class Dialogue:
     messages: Sequence[Message]
     kb: KnowledgeBase | None = None  # its own table, if it has one
+    acts: Sequence[Act] = ()  # one for each reply, in a synthetic dialogue
 
     @classmethod
     def from_dict(cls, example: Mapping[str, Any]) -> Self:

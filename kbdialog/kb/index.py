@@ -47,7 +47,7 @@ class ColumnIndex:
     def holds(self, rows: RowIndices, key: str) -> NDArray[np.bool_]:
         return self._codes[rows] == (self._code_of.get(key) or -1)
 
-    @property
+    @cached_property
     def is_filled(self) -> NDArray[np.bool_]:
         return self._codes != _EMPTY
 
@@ -57,3 +57,7 @@ class ColumnIndex:
         quantities = map(parse_quantity, self._spellings)
         amounts = [quantity.amount if quantity else np.nan for quantity in quantities]
         return np.array(amounts)[self._cell_spellings]
+
+    @cached_property
+    def least_amount(self) -> float:
+        return float(np.fmin.reduce(self.amounts, initial=np.inf))

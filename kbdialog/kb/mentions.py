@@ -8,6 +8,7 @@ needs no automaton beside the keys themselves.
 import string
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate, chain
 from typing import NamedTuple, Self
 
@@ -97,6 +98,7 @@ class MentionFinder:
             if key.startswith("the") and len(key) > 3 and not spelling[3].isalnum():
                 self._aliases[key[3:]] = key
         self._sorted_keys = sorted(self._columns.keys() | self._aliases.keys())
+        self._letters_after = lru_cache(maxsize=4096)(self._find_letters_after)
 
     @classmethod
     def from_kb(
@@ -182,14 +184,18 @@ class MentionFinder:
             return _Match(self._aliases[joined], count)
         for suffix in _SUFFIXES:
             stem = joined.removesuffix(suffix)
-            if count == 1 and len(stem) > 3 and stem in self._columns:
-                return _Match(stem, 1, len(suffix))
+            is_inflected = len(stem) > 2 if suffix == "s" else len(stem) > 3
+            if is_inflected and stem in self._columns and (count == 1 or suffix.endswith("s")):
+                return _Match(stem, count, len(suffix))
         return None
 
     def _completions(self, prefix: str) -> list[str]:
         """Up to two keys that start with `prefix`: enough to tell none, one and several."""
         first = bisect_left(self._sorted_keys, prefix)
         return [key for key in self._sorted_keys[first : first + 2] if key.startswith(prefix)]
+
+    def _find_letters_after(self, prefix: str) -> list[str]:
+        return [letter for letter in string.ascii_lowercase if self._completions(prefix + letter)]
 
     def _abbreviates(self, words: Sequence[str], key: str) -> bool:
         """Whether `words` are the first words of a value, and too unusual to be anything else."""
@@ -245,7 +251,7 @@ class MentionFinder:
             if not self._completions(head):
                 return
             yield head + tail[1:]
-            for letter in string.ascii_lowercase:
+            for letter in self._letters_after(head):
                 yield head + letter + tail
                 yield head + letter + tail[1:]
 

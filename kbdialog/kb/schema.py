@@ -3,16 +3,17 @@
 import logging
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 
 from ..errors import InputError
 from .table import KnowledgeBase, Table
-from .text import Scale, fold, parse_quantity, value_key
+from .text import NO, YES, Scale, fold, parse_quantity, value_key
 
 logger = logging.getLogger(__name__)
 
 _FEW_VALUES = 12
+_MOST_UNITS = 4
 _SAMPLE = 1000
 
 
@@ -22,6 +23,7 @@ class TableSchema:
     columns: list[str]  # the key comes first
     searched: list[str]  # a query may constrain these
     scales: dict[str, Scale]  # columns of amounts or times, which are compared
+    flags: dict[str, list[str]] = field(default_factory=dict)  # the keys for yes and for no
 
     @property
     def key(self) -> str:
@@ -29,7 +31,8 @@ class TableSchema:
         return self.columns[0]
 
     def describe(self) -> str:
-        searched = ", ".join(self.searched) or "nothing else"
+        roles = {c: f"{c} (compared)" if c in self.scales else c for c in self.searched}
+        searched = ", ".join(roles.values()) or "nothing else"
         return f"Table {self.name}: rows are named by {self.key}, and searched by {searched}."
 
 
@@ -37,7 +40,7 @@ def infer_schemas(
     kb: KnowledgeBase, ignored: Collection[str], keys: Collection[str], searched: Collection[str]
 ) -> list[TableSchema]:
     columns = list(dict.fromkeys(c for table in kb.tables.values() for c in table.columns))
-    if unknown := [column for column in (*keys, *searched) if column not in columns]:
+    if unknown := [column for column in (*ignored, *keys, *searched) if column not in columns]:
         raise InputError(f"No column is named {unknown[0]!r}. There are: {', '.join(columns)}.")
     return [infer_schema(table, ignored, keys, searched) for table in kb.tables.values()]
 
@@ -58,7 +61,8 @@ def infer_schema(
     scales.pop(key, None)
     chosen = [name for name in columns if name in searched]
     guessed = [name for name in columns if name in scales or _is_category(table, name)]
-    return TableSchema(table.name, [key, *columns], chosen or guessed, scales)
+    flags = {name: pair for name in chosen or guessed if (pair := _yes_and_no(table, name))}
+    return TableSchema(table.name, [key, *columns], chosen or guessed, scales, flags)
 
 
 def conform(
@@ -109,12 +113,22 @@ def _sample(table: Table, column: str) -> list[str]:
 
 def _scale(table: Table, column: str) -> Scale | None:
     values = _sample(table, column)
+    # "12 High St" and "9 Mill Lane" differ in more than a unit.
+    if len({value.rstrip().lstrip("$€£¥-0123456789.,: _").lower() for value in values}) > max(
+        _MOST_UNITS, len(values) / 4
+    ):
+        return None
     # Long digit strings are phone numbers and codes, which nobody compares.
     quantities = [q for q in map(parse_quantity, values) if q and abs(q.amount) < 1e9]
     for scale, count in Counter(quantity.scale for quantity in quantities).most_common(1):
         if count >= 0.8 * len(values):
             return scale
     return None
+
+
+def _yes_and_no(table: Table, column: str) -> list[str] | None:
+    keys = {value_key(value) for value in _sample(table, column)}
+    return next((list(pair) for pair in zip(YES, NO, strict=True) if keys <= set(pair)), None)
 
 
 def _share_with_digits(table: Table, column: str) -> float:
@@ -126,7 +140,7 @@ def _is_category(table: Table, column: str) -> bool:
     distinct = len(table.index(column))
     if _share_with_digits(table, column) > 0.5:
         return distinct <= len(table) / 4
-    return distinct <= max(_FEW_VALUES, len(table) / 2)
+    return distinct <= max(_FEW_VALUES, len(table) * 0.75)
 
 
 def _fitness_as_key(table: Table, column: str, is_quantity: bool) -> tuple[bool, ...]:

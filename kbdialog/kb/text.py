@@ -28,6 +28,8 @@ FUNCTION_WORDS = frozenset(
     "and or but so as if not no yes none any all some one there here what which who how".split()
 )
 
+YES, NO = ("yes", "y", "true"), ("no", "n", "false")
+
 _TIME = re.compile(r"(\d{1,2})(?::([0-5]\d))?(?::[0-5]\d)? ?([ap]m)?")
 _NUMBER = re.compile(r"[$€£¥]? ?(-?(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d*)(?:\.\d+)?)[ _]?\D{0,12}")
 

@@ -7,6 +7,8 @@ from huggingface_hub.dataclasses import strict
 from transformers import PreTrainedConfig
 
 from ..errors import check_format_version
+from ..kb.schema import TableSchema, infer_schemas
+from ..kb.table import KnowledgeBase
 
 FORMAT_VERSION = 1
 
@@ -20,6 +22,8 @@ class DialogueConfig(PreTrainedConfig):
         max_reply_length: Tokens of a reply, at most.
         min_word_count: How often training must see a word to give it a token.
         ignored_columns: Columns that the model neither reads nor writes.
+        key_columns: The column that names a row, for each table. By default it is guessed.
+        search_columns: The columns that a query may constrain. By default they are guessed.
         word_dropout: The share of input words that training replaces with the unknown token.
         label_smoothing: Applied to the reply's tokens.
     """
@@ -36,9 +40,14 @@ class DialogueConfig(PreTrainedConfig):
     max_reply_length: int = 80
     min_word_count: int = 1
     ignored_columns: list[str] = field(default_factory=list)
+    key_columns: list[str] = field(default_factory=list)
+    search_columns: list[str] = field(default_factory=list)
     word_dropout: float | int = 0.0
     label_smoothing: float | int = 0.0
 
     def __post_init__(self, **kwargs: Any) -> None:
         check_format_version(self.format_version, FORMAT_VERSION, "The checkpoint")
         super().__post_init__(**kwargs)
+
+    def infer_schemas(self, kb: KnowledgeBase) -> list[TableSchema]:
+        return infer_schemas(kb, self.ignored_columns, self.key_columns, self.search_columns)

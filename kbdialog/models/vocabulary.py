@@ -27,6 +27,7 @@ class Marker(str):
 
 
 Sketch = Sequence[str]  # stretches of text, and markers
+Filling = Fact | list[str | Fact]  # of a slot
 
 
 def words_of(sketch: Sketch) -> list[str]:
@@ -103,13 +104,15 @@ class Vocabulary:
             len(decode(anchor, skip_special_tokens=True)) :
         ]
 
-    def fill(self, ids: Sequence[int], facts: Mapping[int, Fact]) -> list[str | Fact]:
-        """A sketch's text, with `facts` at the positions of its slots."""
+    def fill(self, ids: Sequence[int], fillings: Mapping[int, Filling]) -> list[str | Fact]:
+        """A sketch's text, with `fillings` at the positions of its slots."""
         parts: list[str | Fact] = []
         start = 0
-        for position, fact in sorted(facts.items()):
-            text = _with_fitting_article(self.decode(ids[start:position]), fact.text)
-            parts += [text if text.endswith(_BINDS_RIGHT) else f"{text.rstrip()} ", fact]
+        for position, filling in sorted(fillings.items()):
+            text = self.decode(ids[start:position])
+            if isinstance(filling, Fact):
+                text, filling = _with_fitting_article(text, filling.text), [filling]
+            parts += [text if text.endswith(_BINDS_RIGHT) else f"{text.rstrip()} ", *filling]
             start = position + 1
         return [*parts, self.decode(ids[start:])]
 

@@ -8,6 +8,13 @@ from torch.utils.data import Dataset, Sampler
 from ..models.processing import Example, Features
 
 _BATCHES_PER_POOL = 16
+_MOST_REPEATS = 10  # beyond this, a few real turns are only memorised
+
+
+def mix(real: Sequence[Example], synthetic: Sequence[Example]) -> list[Example]:
+    """Real turns are repeated, to make up as much as a third of an epoch."""
+    repeats = min(max(len(synthetic) // 2 // max(len(real), 1), 1), _MOST_REPEATS)
+    return [*real] * repeats + [*synthetic]
 
 
 class TurnDataset(Dataset[Features]):

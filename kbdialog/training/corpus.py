@@ -3,15 +3,18 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from ..data.benchmarks import file_provenance, load_benchmark
 from ..data.dialogues import Dialogue
+from ..data.synthetic import synthesize
 from ..kb.table import KnowledgeBase
 from .evaluation import Evaluation
+from .recipe import Recipe
 
 _DEV_SHARE = 10  # one dialogue in so many is held out
+_SYNTHETIC_DEV_SHARE = 100
 
 
 @dataclass(frozen=True)
@@ -30,11 +33,28 @@ class Corpus:
         return cls(dev.kb, train, dev.dialogues, description, dev)
 
     @classmethod
-    def from_dialogues(cls, kb: KnowledgeBase, dialogues: Sequence[Dialogue]) -> Self:
-        dev = dialogues[_DEV_SHARE - 1 :: _DEV_SHARE]
-        train = [d for number, d in enumerate(dialogues, 1) if number % _DEV_SHARE]
+    def from_dialogues(cls, kb: KnowledgeBase, dialogues: Sequence[Dialogue] = ()) -> Self:
+        train, dev = _split(dialogues, _DEV_SHARE)
         content = json.dumps(
             [kb.to_dict(), [(d.messages, d.kb and d.kb.to_dict()) for d in dialogues]]
         )
         digest = hashlib.sha256(content.encode()).hexdigest()
         return cls(kb, train, dev, {"rows": len(kb), "dialogues": len(dialogues), "sha256": digest})
+
+    def with_synthetic(self, recipe: Recipe, seed: int) -> Self:
+        """Add the synthetic dialogues that the recipe asks for, if any."""
+        if not (turns := recipe.simulation.get("turns")) or not len(self.kb):
+            return self
+        schemas, computes = (
+            recipe.config().infer_schemas(self.kb),
+            recipe.simulation.get("computes"),
+        )
+        train, dev = _split(
+            synthesize(self.kb, schemas, turns, bool(computes), seed), _SYNTHETIC_DEV_SHARE
+        )
+        return replace(self, train=[*self.train, *train], dev=[*self.dev, *dev])
+
+
+def _split(dialogues: Sequence[Dialogue], share: int) -> tuple[list[Dialogue], list[Dialogue]]:
+    train = [dialogue for number, dialogue in enumerate(dialogues, 1) if number % share]
+    return train, list(dialogues[share - 1 :: share])

@@ -17,6 +17,8 @@ from ..models.classes import model_class
 from ..models.configuration import DialogueConfig
 
 BUILT_IN = ("default", "paper")
+SYNTHETIC = "synthetic"  # the data set of a run on the user's own table
+_SECTIONS = ("model", "generation", "training", "simulation")
 Settings = dict[str, Any]
 
 
@@ -27,6 +29,7 @@ class Recipe:
     model: Settings
     generation: Settings
     training: Settings
+    simulation: Settings  # of synthetic dialogues; empty for none
 
     def config(self) -> DialogueConfig:
         try:
@@ -39,10 +42,11 @@ def load_recipe(model_name: str, name: str, dataset: str | None = None) -> Recip
     """A built-in recipe, or a file that changes one. `[datasets.NAME]` holds per-data changes."""
     config_class = model_class(model_name).config_class
     settings = _read(model_name, name, dataset)
-    _check_keys(settings, ("model", "generation", "training"), name, "")
-    recipe = Recipe(
-        model_name, name, *(settings.get(s, {}) for s in ("model", "generation", "training"))
-    )
+    _check_keys(settings, _SECTIONS, name, "")
+    recipe = Recipe(model_name, name, *(settings.get(section, {}) for section in _SECTIONS))
+    _check_keys(recipe.simulation, ("turns", "computes"), name, "simulation.")
+    if not isinstance(turns := recipe.simulation.get("turns", 0), int) or turns < 0:
+        raise InputError(f"Recipe {name}: `simulation.turns` must be a whole number, 0 or more.")
     _check_keys(recipe.model, _field_names(config_class), name, "model.")
     _check_keys(recipe.generation, ("num_beams", "length_penalty"), name, "generation.")
     _check_keys(recipe.training, _field_names(TrainingArguments), name, "training.")
@@ -73,7 +77,7 @@ def _read(model_name: str, name: str, dataset: str | None) -> Settings:
         _check_keys({str(base_name): None}, BUILT_IN, name, "base = ")
         base = _read(model_name, base_name, dataset)
     per_dataset = settings.pop("datasets", {})
-    _check_keys(per_dataset, BENCHMARKS, name, "datasets.")
+    _check_keys(per_dataset, [*BENCHMARKS, SYNTHETIC], name, "datasets.")
     return _merge(_merge(base, settings), per_dataset.get(dataset, {}))
 
 

@@ -3,6 +3,7 @@
 import os
 import platform
 import time
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -15,7 +16,8 @@ from ..errors import InputError
 from ..hub.cards import model_card
 from ..models.classes import model_class
 from ..models.modeling import DialogueModel
-from .batching import TurnDataset
+from ..models.processing import DialogueProcessor, Example
+from .batching import TurnDataset, mix
 from .corpus import Corpus
 from .evaluation import Evaluation
 from .recipe import Recipe
@@ -43,6 +45,9 @@ def train(
         "max_steps": max_steps,
     }
     folder.check(settings, resume)
+    if not (corpus.train or recipe.simulation.get("turns")):
+        raise InputError(f"Recipe {recipe.name} makes no synthetic dialogues. Give --dialogues.")
+    corpus = corpus.with_synthetic(recipe, seed)
     arguments = _arguments(recipe, corpus, folder, seed, max_steps)
 
     set_seed(seed)
@@ -50,18 +55,17 @@ def train(
     processor = cls.processor_class.fit(recipe.config(), corpus.kb, corpus.train)
     model = cls.from_processor(processor)
     model.generation_config.update(**recipe.generation)
-    examples = processor.examples(corpus.train)
-    if not examples:
+    real = processor.examples([dialogue for dialogue in corpus.train if not dialogue.acts])
+    synthetic = processor.examples([dialogue for dialogue in corpus.train if dialogue.acts])
+    if not (real or synthetic):
         raise InputError("The dialogues hold no turn to learn from.")
     if arguments.process_index == 0:
-        matched = sum(example.is_matched for example in examples)
-        summary = f"{matched} of {len(examples)} training replies state a value of the table."
-        print(*processor.describe(), summary, sep="\n")
+        print(*_findings(processor, real, synthetic), sep="\n")
     trainer = DialogueTrainer(
         score=partial(_dev_scores, model, corpus.evaluation) if corpus.evaluation else None,
         model=model,
         args=arguments,
-        train_dataset=TurnDataset(examples, seed),
+        train_dataset=TurnDataset(mix(real, synthetic), seed),
         eval_dataset=TurnDataset([] if corpus.evaluation else processor.examples(corpus.dev)),
         data_collator=processor.collate,
     )
@@ -76,6 +80,19 @@ def train(
         model_card(folder.read(), str(output)).save(output / "README.md")
         folder.remove_checkpoints()
     return model.eval()
+
+
+def _findings(
+    processor: DialogueProcessor, real: Sequence[Example], synthetic: Sequence[Example]
+) -> list[str]:
+    schemas = processor.config.infer_schemas(processor.kb) if synthetic else []
+    lines = list(dict.fromkeys([*(s.describe() for s in schemas), *processor.describe()]))
+    if real:
+        matched = sum(example.is_matched for example in real)
+        lines.append(f"{matched} of {len(real)} training replies state a value of the table.")
+    if synthetic:
+        lines.append(f"Made {len(synthetic):,} synthetic replies from the table.")
+    return lines
 
 
 def _arguments(

@@ -18,8 +18,6 @@ class EcoConfig(DialogueConfig):
         backbone: A BART or T5 config: the shape of the encoder and of each decoder.
         pretrained: A BART or T5 checkpoint to start from, in place of `backbone`.
         tie_output_layer: Whether the output layer is the embedding matrix.
-        key_columns: The column that names a row, for each table. By default it is guessed.
-        search_columns: The columns that a query may constrain. By default they are guessed.
         use_trie: Equation 7. False is table 4's "w/o trie".
         logit_concat: Equation 16. False is "w/o LogitConcat".
         stop_gradient: Equation 14. False is equation 13, "w/o StopGrad".
@@ -43,9 +41,6 @@ class EcoConfig(DialogueConfig):
     pretrained: str | None = None
     tie_word_embeddings: bool = True
     tie_output_layer: bool = True
-
-    key_columns: list[str] = field(default_factory=list)
-    search_columns: list[str] = field(default_factory=list)
 
     use_trie: bool = True
     logit_concat: bool = True

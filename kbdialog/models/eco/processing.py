@@ -10,7 +10,7 @@ from transformers import AutoConfig, AutoTokenizer
 
 from ...data.dialogues import Dialogue, Message
 from ...errors import InputError
-from ...kb.schema import TableSchema, conform, infer_schemas
+from ...kb.schema import TableSchema, conform
 from ...kb.table import KnowledgeBase
 from ..guard import ReplyWords
 from ..history import History
@@ -33,9 +33,7 @@ class EcoProcessor(DialogueProcessor):
     def fit(cls, config: EcoConfig, kb: KnowledgeBase, dialogues: Sequence[Dialogue]) -> Self:
         if not len(kb):
             raise InputError("ECO needs one table for all dialogues. For a table each, use CMET.")
-        schemas = infer_schemas(
-            kb, config.ignored_columns, config.key_columns, config.search_columns
-        )
+        schemas = config.infer_schemas(kb)
         learnt: dict[str, Any] = {"schemas": [asdict(schema) for schema in schemas]}
         if config.query_first:
             lexicon, texts, replies = learning.learn(config, kb, schemas, dialogues)

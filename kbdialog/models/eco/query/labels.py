@@ -17,10 +17,11 @@ from ....kb.table import Row
 from ....kb.text import value_key
 from ...vocabulary import Marker, Sketch
 from . import slots
-from .plans import MAX_ROWS, NEXT_ROW, NO_ROW, RECENT_ROWS, Option, Plan, Planner, Query, Result
+from .options import MATCHED_OPERATORS, Option
+from .plans import MAX_ROWS, NEXT_ROW, NO_ROW, RECENT_ROWS, Plan, Planner, Query, Result
 from .reading import TOOL, Marked, Reading
 
-_SENTENCE_BREAK = re.compile(r"(?<=[.?!])(?=\s)")
+SENTENCE_BREAK = re.compile(r"(?<=[.?!])(?=\s)")
 _FEW_AMOUNTS = 10  # a column with no more distinct amounts is asked for by value
 
 
@@ -76,6 +77,9 @@ class Labeller:
         result = self.planner.run(query, reading)
         rows = self._complete_rows(rows, reply, reading, query, result)
         handle = _handle(rows, reading, result)
+        if self.planner.computes and handle in RECENT_ROWS and not reading.messages[-1].mentions:
+            query = Query(table, {})  # as in a synthetic follow-up
+            result = self.planner.run(query, reading)
         rows = (
             list(dict.fromkeys([*rows, *result.choices[handle]]))[:MAX_ROWS]
             if handle != NO_ROW
@@ -92,10 +96,9 @@ class Labeller:
         """Whether the row offered breaks what was asked for just now, because nothing meets it."""
         latest = len(reading.messages) - 1
         return any(
-            reading.said[option.said].message == latest
-            and reading.said[option.said].mention.columns
-            and column not in query.options
+            said.message == latest and said.mention.columns and column not in query.options
             for column, option in asked.options.items()
+            for said in option.values(reading)
         ) and not len(self.planner.run(asked, reading).matches)
 
     def _query(
@@ -105,16 +108,22 @@ class Labeller:
         if table is None:
             return Query(None, {})
         schema, cells = self.planner.schemas[table], self.kb.tables[table]
-        options = {c: o for c, o in self.planner.options(reading).items() if c in schema.searched}
+        options = {
+            column: [
+                option for option in candidates if option.condition.operator in MATCHED_OPERATORS
+            ]
+            for column, candidates in self.planner.options(reading).items()
+            if column in schema.searched and candidates[0].said is not None
+        }
         row = row if row and row.table == table else None
         chosen: dict[str, Option] = {}
         bounds: list[Option] = []
-        for column, candidates in options.items():
+        for column, candidates in filter(lambda item: item[1], options.items()):
             met = [o for o in candidates if row and o.condition.holds_at(cells, row.position)]
             if column in schema.scales and len(cells.index(column)) > _FEW_AMOUNTS:
                 bounds += [option for option in met if option.condition.operator != "is"]
                 continue
-            newest = reading.said[candidates[0].said].mention
+            newest = candidates[0].values(reading)[0].mention
             is_ambiguous = len(set(newest.columns) & {*schema.searched, PHRASE}) > 1
             pool = met if is_offered or (is_ambiguous and not newest.quantity) else candidates
             if pool := [option for option in pool if _is_meant(option, reading)]:
@@ -130,7 +139,7 @@ class Labeller:
 
         def looseness(option: Option) -> tuple[int, float]:
             column, _, bound = option.condition
-            return option.said, abs(table.index(column).amounts[row.position] - float(bound))
+            return option.said or 0, abs(table.index(column).amounts[row.position] - bound)
 
         telling = [o for o in bounds if not o.condition.holds(table, matches).all()]
         return min(telling, key=looseness, default=None)
@@ -166,7 +175,7 @@ class Labeller:
         row = None
         for part in split_at(reply.text, reply.mentions):
             if isinstance(part, str):
-                first, *others = _SENTENCE_BREAK.split(part)
+                first, *others = SENTENCE_BREAK.split(part)
                 sentences[-1].append(first)
                 sentences += [[text] for text in others]
             elif slot := _slot_for(part, reply.text, facts, row):
@@ -197,7 +206,7 @@ def _is_small_number(mention: Mention) -> bool:
 
 def _is_meant(option: Option, reading: Reading) -> bool:
     """A bare number constrains a column only beside its name: "4 stars", and not "4 people"."""
-    mention, message = reading.said[option.said]
+    mention, message = option.values(reading)[0]
     if option.condition.operator != "is":
         return False
     text = reading.messages[message].text
@@ -217,6 +226,8 @@ def _slot_for(
     """The slot that explains a value. `row` is the one that the reply spoke of last."""
 
     def is_same(slot: Marker, fact: Fact) -> bool:
+        if fact.source is None and PHRASE not in mention.columns:
+            return False  # a header that happens to equal the value
         if fact.source == "count":
             spelt = slots.COUNT if mention.key.isdigit() else slots.COUNT_IN_WORDS
             return slot == spelt and value_key(fact.text) == mention.key

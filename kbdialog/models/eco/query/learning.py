@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from ....data.dialogues import Dialogue
+from ....data.summaries import spell_header
 from ....data.templates import split_at
 from ....kb.mentions import MentionFinder
 from ....kb.schema import TableSchema
@@ -17,10 +18,11 @@ from ....kb.unknown_values import Sighting, UnknownValues
 from ...vocabulary import words_of
 from ..configuration import EcoConfig
 from . import tokens
+from .hearing import message_sketch
 from .labels import LabelledTurn, Labeller
 from .lexicon import Lexicon
 from .plans import NEXT_ROW, Planner
-from .reading import Reader
+from .reading import Marked, Reader, Reading
 
 _MOST_SHOWN_VALUES = 7
 _LEAST_ORDINARY_COUNT = 2
@@ -38,23 +40,47 @@ def learn(
     sizes: Counter[str] = Counter()
     for schema in schemas:
         sizes |= Counter({c: len(kb.tables[schema.name].index(c)) for c in schema.searched})
-    tools = [m for dialogue in dialogues for m in dialogue.messages if m.role == "tool"]
+    real = [dialogue for dialogue in dialogues if not dialogue.acts]
+    synthetic = [dialogue for dialogue in dialogues if dialogue.acts]
+    tools = [m for dialogue in real for m in dialogue.messages if m.role == "tool"]
+    finder, plain = MentionFinder.from_kb(kb, schemas), [*real, *map(_without_odd_words, synthetic)]
     lexicon = Lexicon(
-        ordinary_words=_ordinary_words(MentionFinder.from_kb(kb, schemas), dialogues),
-        shown_columns=[column for column, size in sizes.items() if size <= _MOST_SHOWN_VALUES],
-        set_phrases=config.set_phrases,
+        ordinary_words=_ordinary_words(finder, plain),
+        shown_columns=[c for c, size in sizes.items() if real and size <= _MOST_SHOWN_VALUES],
+        set_phrases=[
+            *config.set_phrases,
+            *(_headers_with_values(finder, schemas) if synthetic else ()),
+        ],
         tool_fields=sorted({name for message in tools for name in message.tool_fields()}),
+        computes=bool(synthetic),
     )
     open_columns = {column for column, size in sizes.items() if size > _MOST_SHOWN_VALUES}
-    sightings = list(_sightings(Reader(kb, schemas, lexicon), dialogues))
+    sightings = list(_sightings(Reader(kb, schemas, lexicon), real))
     lexicon = replace(lexicon, unknown_values=UnknownValues.learn(sightings, open_columns))
 
     reader = Reader(kb, schemas, lexicon)
     labeller = Labeller(Planner(reader))
-    turns = [turn for dialogue in dialogues for turn in labeller.label(dialogue)]
+    turns = [turn for dialogue in real for turn in labeller.label(dialogue)]
     lexicon.preferences = {schema.name: _preferences(kb, schema, turns) for schema in schemas}
     replies = [text for turn in turns for text in words_of(turn.sketch or ())]
-    return lexicon, [*_texts_read(reader, turns), *replies], replies
+    sketches = (act.sketch for dialogue in synthetic for act in dialogue.acts)
+    replies += [part for sketch in sketches for part in sketch if isinstance(part, str)]
+    heard = [*_texts_read(reader, turns), *_synthetic_texts_read(reader, plain[len(real) :])]
+    return lexicon, [*heard, *replies], replies
+
+
+def _without_odd_words(dialogue: Dialogue) -> Dialogue:
+    """What the network hears of a synthetic dialogue, less the words that must stay unknown."""
+    asked = zip(dialogue.messages[::2], dialogue.acts, strict=True)
+    questions = [reply for reply in dialogue.messages[1::2] if reply.content.endswith("?")]
+    return Dialogue([*(message for message, act in asked if not act.has_odd_words), *questions])
+
+
+def _headers_with_values(finder: MentionFinder, schemas: Sequence[TableSchema]) -> Iterator[str]:
+    """In "years of service" or "2024 sales", the value or number is part of a column's name."""
+    for header in dict.fromkeys(spell_header(c) for schema in schemas for c in schema.columns):
+        if finder.find(header) and value_key(header) not in finder.keys:
+            yield header
 
 
 def _ordinary_words(finder: MentionFinder, dialogues: Sequence[Dialogue]) -> list[str]:
@@ -78,7 +104,13 @@ def _texts_read(reader: Reader, turns: Sequence[LabelledTurn]) -> Iterator[str]:
     for reading, plan, _ in turns:
         yield from words_of(tokens.entity_sketch(plan, reading, reader))
         for message in reading.messages[-2:]:
-            yield from words_of(tokens.message_sketch(message, reading, reader))
+            yield from words_of(message_sketch(message, reading, reader))
+
+
+def _synthetic_texts_read(reader: Reader, dialogues: Sequence[Dialogue]) -> Iterator[str]:
+    for role, text in (message for dialogue in dialogues for message in dialogue.messages):
+        message = Marked(role, text, reader.find(text, role == "user"), ())
+        yield from words_of(message_sketch(message, Reading(), reader))
 
 
 def _preferences(

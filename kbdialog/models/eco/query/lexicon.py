@@ -15,6 +15,7 @@ class Lexicon:
     set_phrases: list[str] = field(default_factory=list)
     tool_fields: list[str] = field(default_factory=list)
     preferences: dict[str, dict[str, float]] = field(default_factory=dict)  # table, row's name
+    computes: bool = False  # taught by synthetic dialogues to count, list, compare and rank
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:

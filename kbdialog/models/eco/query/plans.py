@@ -1,33 +1,32 @@
-"""The table's half of the entity stage: which queries can be asked, and what each one finds."""
+"""The table's half of the entity stage: what a query finds, and which rows a reply may use."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 import numpy as np
 
+from ....data.acts import MAX_LISTED
 from ....kb.index import RowIndices
-from ....kb.mentions import Mention
-from ....kb.query import Condition, Operator, select
+from ....kb.query import Condition, Order, select
 from ....kb.schema import TableSchema
 from ....kb.table import Row
+from .options import Option, breaks, find_options
 from .reading import Reader, Reading
 
-MAX_ROWS = 3  # that one reply can speak of
+MAX_ROWS = 3  # whose cells one reply can state
 NO_ROW, NEXT_ROW = "none", "next"
 RECENT_ROWS = [f"recent{rank}" for rank in range(1, MAX_ROWS + 1)]
-
-
-class Option(NamedTuple):
-    """One way to use a value that the user said. `said` is its place in `Reading.said`."""
-
-    said: int
-    condition: Condition
+# Only a model that computes has the handles below.
+BEST_ROW, COUNTED_ROWS, ALL_ROWS, MORE_ROWS, LAST_LISTED = "best", "count", "all", "more", "last"
+LISTED_ROWS = [f"listed{place}" for place in range(1, MAX_LISTED + 1)]
+COMPUTED_HANDLES = [BEST_ROW, COUNTED_ROWS, ALL_ROWS, MORE_ROWS, LAST_LISTED, *LISTED_ROWS]
 
 
 class Query(NamedTuple):
     table: str | None
     options: Mapping[str, Option]  # by column
+    order: Order | None = None
 
     @property
     def conditions(self) -> list[Condition]:
@@ -50,31 +49,31 @@ class Plan:
     rows: Sequence[Row]
     stated: Collection[str] = ()  # the columns that the reply gives, of its first row or its query
 
+    @property
+    def is_list(self) -> bool:
+        return self.handle in (ALL_ROWS, MORE_ROWS)
+
+    @property
+    def described(self) -> Sequence[Row]:
+        """The rows whose cells have slots. A list gives names alone."""
+        return () if self.is_list else self.rows
+
 
 class Planner:
     def __init__(self, reader: Reader) -> None:
         self.reader, self.kb, self.schemas = reader, reader.kb, reader.schemas
+        self.computes = reader.lexicon.computes
         self._ranks = {name: self._rank_rows(schema) for name, schema in self.schemas.items()}
 
     def options(self, reading: Reading) -> dict[str, list[Option]]:
-        """Per column, newest first. A condition lapses once a row that breaks it is offered."""
-        by_column: dict[str, dict[Option, None]] = {}
-        for place, said in enumerate(reading.said):
-            is_superseded = reading.offer is not None and said.message < reading.offer
-            offered = reading.messages[reading.offer or 0].rows if is_superseded else ()
-            for schema in self.schemas.values():
-                for condition in _conditions(schema, said.mention):
-                    if not offered or not all(self._breaks(row, condition) for row in offered):
-                        by_column.setdefault(condition.column, {})[Option(place, condition)] = None
-        columns = dict.fromkeys(c for schema in self.schemas.values() for c in schema.searched)
-        return {column: list(by_column[column]) for column in columns if column in by_column}
+        return find_options(reading, self.reader)
 
     def run(self, query: Query, reading: Reading) -> Result:
         if query.table is None:
             return Result(np.zeros(0, np.intp), 0, {NO_ROW: ()})
         matches = select(self.kb.tables[query.table], query.conditions)
         seen = [row for row in reading.recent if self.meets(row, query)]
-        best = self._best(query, matches, len(seen) + MAX_ROWS)
+        best = self._best(query, matches, len(seen) + (MAX_LISTED if self.computes else MAX_ROWS))
         fresh = [row for row in best if row not in seen]
         # The user may ask about a row by name whatever the search was.
         named = reading.messages[-1].rows
@@ -86,27 +85,30 @@ class Planner:
         choices: dict[str, Sequence[Row]] = {NO_ROW: ()}
         for handle, row in recent.items():
             choices[handle] = list(dict.fromkeys([row, *recent.values(), *fresh]))[:MAX_ROWS]
-        if others := fresh or [row for row in best if row not in recent.values()]:
+        earlier = [] if self.computes else [row for row in best if row not in recent.values()]
+        if others := fresh or earlier:
             choices[NEXT_ROW] = list(dict.fromkeys([*others, *seen]))[:MAX_ROWS]
+        if self.computes and best:
+            choices |= _computed_choices(best, seen, fresh, reading.listed)
         return Result(matches, len(matches) - len(seen), choices)
 
     def meets(self, row: Row, query: Query) -> bool:
-        return row.table == query.table and not any(self._breaks(row, c) for c in query.conditions)
-
-    def _breaks(self, row: Row, condition: Condition) -> bool:
-        table = self.kb.tables[row.table]
-        return condition.column in table.columns and not condition.holds_at(table, row.position)
+        is_broken = (breaks(self.kb, row, condition) for condition in query.conditions)
+        return row.table == query.table and not any(is_broken)
 
     def _best(self, query: Query, matches: RowIndices, count: int) -> list[Row]:
-        """Nearest to a bound first ("after 9:30"), then as training preferred, then as listed."""
+        """By the order, or nearest to a bound ("after 9:30"); then as preferred, and as listed."""
         assert query.table is not None
         table = self.kb.tables[query.table]
         costs = self._ranks[query.table][matches]
-        for column, operator, bound in query.conditions:
-            if operator != "is":
-                distances = np.abs(table.index(column).amounts[matches] - float(bound))
-                costs = costs + np.unique(distances, return_inverse=True)[1] * len(table)
-                break
+        distances = (
+            np.abs(table.index(column).amounts[matches] - bound)
+            for column, operator, bound in query.conditions
+            if operator != "is" and isinstance(bound, float)
+        )
+        first = query.order.costs(table, matches) if query.order else next(distances, None)
+        if first is not None:
+            costs = costs + np.unique(first, return_inverse=True)[1] * len(table)
         top = np.argpartition(costs, count)[:count] if len(costs) > count else np.arange(len(costs))
         return [Row(query.table, int(matches[i])) for i in top[np.argsort(costs[top])]]
 
@@ -118,11 +120,13 @@ class Planner:
         return np.argsort(np.argsort(-weights, kind="stable"))
 
 
-def _conditions(schema: TableSchema, mention: Mention) -> Iterator[Condition]:
-    for column in schema.searched:
-        quantity = mention.quantity
-        if quantity and schema.scales.get(column) == quantity.scale:
-            if mention.kind == quantity.scale or column in mention.columns:
-                yield from (Condition(column, op, quantity.amount) for op in get_args(Operator))
-        elif column in mention.columns or column == mention.kind:
-            yield Condition(column, "is", mention.key)
+def _computed_choices(
+    best: Sequence[Row], seen: Sequence[Row], fresh: Sequence[Row], listed: Sequence[Row]
+) -> dict[str, Sequence[Row]]:
+    choices: dict[str, Sequence[Row]] = {COUNTED_ROWS: (), ALL_ROWS: best[:MAX_LISTED]}
+    if best[0] in seen:  # otherwise it is the next row
+        choices[BEST_ROW] = best[:1]
+    if fresh:
+        choices[MORE_ROWS] = fresh[:MAX_LISTED]
+    pointed = [*zip(LISTED_ROWS, listed, strict=False), *((LAST_LISTED, r) for r in listed[-1:])]
+    return choices | {handle: [row] for handle, row in pointed if row in seen}

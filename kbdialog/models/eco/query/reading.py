@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....data.dialogues import Message
+from ....kb.amounts import find_amounts
 from ....kb.index import RowIndices
 from ....kb.mentions import PHRASE, Mention, MentionFinder, overlay
 from ....kb.schema import TableSchema
@@ -43,6 +44,7 @@ class Reading:
     said: Sequence[Said] = ()  # distinct, newest first
     recent: Sequence[Row] = ()  # every row discussed, newest first
     offer: int | None = None  # the assistant's last message that singled out a row
+    listed: Sequence[Row] = ()  # the rows of the assistant's last list
     tool: Mapping[str, str] = field(default_factory=dict)
 
     @property
@@ -59,7 +61,7 @@ class Reader:
         self._keys = {schema.key for schema in schemas}
         self._searched = {column for schema in schemas for column in schema.searched}
         # Each turn rereads the messages before it.
-        self._find = lru_cache(maxsize=1024)(self._find_uncached)
+        self.find = lru_cache(maxsize=1024)(self._find_uncached)
 
     def read(self, messages: Sequence[Message]) -> Reading:
         return reduce(self.advance, messages[-MAX_MESSAGES:], Reading())
@@ -70,7 +72,7 @@ class Reader:
             tool = {**reading.tool, **message.tool_fields()}
             return replace(reading, messages=(*reading.messages, marked), tool=tool)
         number, is_user = len(reading.messages), message.role == "user"
-        mentions = self._find(message.content, is_user)
+        mentions = self.find(message.content, is_user)
         if not is_user:
             mentions = overlay(_repeated_values(message.content, reading), mentions)
         rows = self._single_out(mentions[:_MAX_MENTIONS_AS_EVIDENCE], reading, is_user)
@@ -81,6 +83,7 @@ class Reader:
             said=_newest_distinct([*said, *reading.said]),
             recent=tuple(dict.fromkeys([*rows, *reading.recent])),
             offer=number if rows and not is_user else reading.offer,
+            listed=rows if rows[1:] and not is_user else reading.listed,
         )
 
     def columns_holding(self, row: Row, mention: Mention) -> list[str]:
@@ -94,8 +97,17 @@ class Reader:
         mentions = self.finder.find(text)
         if not is_user:
             return mentions
+        if self.lexicon.computes:
+            mentions = self._with_amounts(text, mentions)
         unknown = self.lexicon.unknown_values.find(text, mentions, self.lexicon.ordinary)
         return overlay(mentions, unknown)
+
+    def _with_amounts(self, text: str, mentions: Sequence[Mention]) -> list[Mention]:
+        """An amount reads the same whether or not a cell holds it. A name may hold one."""
+        values = [m for m in mentions if m.columns and not self.scaled.issuperset(m.columns)]
+        covered = {place for value in values for place in range(value.start, value.end)}
+        amounts = (a for a in find_amounts(text) if not covered.issuperset(range(a.start, a.end)))
+        return overlay(amounts, mentions)
 
     def _single_out(
         self, mentions: Sequence[Mention], reading: Reading, is_user: bool
@@ -118,7 +130,7 @@ class Reader:
         return sorted(found, key=found.__getitem__)
 
     def is_specific(self, mention: Mention) -> bool:
-        return self._searched.isdisjoint(mention.columns)
+        return self.is_name(mention) or self._searched.isdisjoint(mention.columns)
 
     def _row_of(self, anchor: Mention, values: Sequence[Mention], reading: Reading) -> Row | None:
         def fits(row: Row) -> bool:
@@ -148,7 +160,7 @@ class Reader:
             if not len(rows):
                 continue
             agreed = 0
-            for mention in evidence:
+            for mention in evidence if len(rows) > 1 or len(self.kb.tables) > 1 else ():
                 columns = [column for column in mention.columns if column in table.columns]
                 holds = np.any([table.index(c).holds(rows, mention.key) for c in columns], axis=0)
                 if holds.any():

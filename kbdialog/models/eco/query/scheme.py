@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from ....data.dialogues import Dialogue, Message
-from ....data.replies import Fact, Reply, compose
+from ....data.replies import Reply, compose
 from ....kb.schema import TableSchema
 from ....kb.table import KnowledgeBase
 from ....trie.entity_trie import EntityTrie
@@ -17,20 +17,18 @@ from ...processing import IGNORED, Example, Features, pad
 from ...vocabulary import Vocabulary
 from ..configuration import EcoConfig
 from ..scheme import ReplyStage, Search
-from . import slots, tokens
+from . import tokens
+from .act_labels import label_acts
+from .hearing import message_sketch
 from .labels import LabelledTurn, Labeller
 from .lexicon import Lexicon
-from .plans import Plan, Planner, Query
+from .paths import TurnPaths
+from .plans import Plan, Planner
 from .reading import Reader, Reading
 
 
 class QueryScheme:
-    """One knowledge base, ready for queries.
-
-    The entity decoder's path is `table ([column] value)* matches unseen row statement*`. It
-    chooses the table, each value, the row, and whether to state each of the row's columns. The
-    rest is forced, the two counts by the table.
-    """
+    """One knowledge base, ready for queries."""
 
     def __init__(
         self,
@@ -44,8 +42,6 @@ class QueryScheme:
         self.config, self.vocabulary, self.kb, self.words = config, vocabulary, kb, words
         self.reader = Reader(kb, schemas, lexicon)
         self.planner = Planner(self.reader)
-        # With several tables, a turn may concern none of them.
-        self.tables: list[str | None] = [*kb.tables, None] if len(kb.tables) > 1 else [*kb.tables]
         self._markers = set(vocabulary.markers.values())
 
     @cached_property
@@ -53,7 +49,7 @@ class QueryScheme:
         return self.words.completions(self.reader.finder.keys)
 
     def history(self, reading: Reading) -> History:
-        sketches = (tokens.message_sketch(m, reading, self.reader) for m in reading.messages)
+        sketches = (message_sketch(m, reading, self.reader) for m in reading.messages)
         messages = [self.vocabulary.encode_sketch(sketch) for sketch in sketches]
         limit = self.config.max_positions * 3 // 4  # the rest is for the entity
         return join_messages(messages, self.config.max_input_length, limit)
@@ -62,14 +58,13 @@ class QueryScheme:
         ids = self.vocabulary.encode_sketch(tokens.entity_sketch(plan, reading, self.reader))
         return ids[: self.config.max_positions // 4 - 1]
 
-    def statement_ids(self, plan: Plan) -> list[int]:
-        return [self.vocabulary[slots.cell_slot(0, column)] for column in plan.stated]
+    def paths(self, reading: Reading) -> TurnPaths:
+        return TurnPaths(self.planner, self.vocabulary, reading)
 
     def examples(self, dialogues: Sequence[Dialogue]) -> list[Example]:
         labeller = Labeller(self.planner)
-        features = [
-            self._features(turn) for dialogue in dialogues for turn in labeller.label(dialogue)
-        ]
+        labelled = (label_acts(self.planner, d) if d.acts else labeller.label(d) for d in dialogues)
+        features = [self._features(turn) for turns in labelled for turn in turns]
         return [
             Example(len(f["history"].tokens), partial(self._draw, f), bool(f["statement_ids"]))
             for f in features
@@ -77,7 +72,7 @@ class QueryScheme:
 
     def _features(self, labelled: LabelledTurn) -> Features:
         reading, plan, sketch = labelled
-        turn, encode, eos = _Turn(self, reading), self.vocabulary.encode_sketch, self.vocabulary.eos
+        turn, encode, eos = self.paths(reading), self.vocabulary.encode_sketch, self.vocabulary.eos
         counts = encode(tokens.result_markers(plan.result))
         handles = encode([tokens.handle_marker(handle) for handle in plan.result.choices])
         handle = self.vocabulary[tokens.handle_marker(plan.handle)]
@@ -93,7 +88,7 @@ class QueryScheme:
             "menu": menu,
             "entity_labels": [*path, eos],
             "entity_input_ids": [*self.entity(plan, reading), eos],
-            "statement_ids": self.statement_ids(plan),
+            "statement_ids": turn.required_slots(plan),
             "labels": labels,
         }
 
@@ -115,72 +110,15 @@ class QueryScheme:
     def prepare(
         schemes: Sequence["QueryScheme"], conversations: Sequence[Sequence[Message]]
     ) -> tuple[list[History], "QueryTurns"]:
-        turns = [_Turn(s, s.reader.read(m)) for s, m in zip(schemes, conversations, strict=True)]
-        return [turn.scheme.history(turn.reading) for turn in turns], QueryTurns(turns)
-
-
-class _Turn:
-    """Translates between one conversation's queries and their tokens."""
-
-    def __init__(self, scheme: QueryScheme, reading: Reading) -> None:
-        self.scheme, self.reading, self._ids = scheme, reading, scheme.vocabulary
-        self._tables = {self._ids[tokens.table_marker(table)]: table for table in scheme.tables}
-        self._options = {
-            column: {self._ids[tokens.option_marker(option)]: option for option in (None, *options)}
-            for column, options in scheme.planner.options(reading).items()
-        }
-
-    def menu(self) -> list[list[int]]:
-        menu = [list(self._tables)]
-        for column, options in self._options.items():
-            menu += [[self._ids[slots.cell_slot(0, column)]], list(options)]
-        return menu
-
-    def spell(self, query: Query) -> list[int]:
-        markers = [tokens.table_marker(query.table)]
-        for column in self._options:
-            markers += [slots.cell_slot(0, column), tokens.option_marker(query.options.get(column))]
-        return self._ids.encode_sketch(markers)
-
-    def statements(self, plan: Plan) -> dict[str, list[int]]:
-        """For each column that has a value to give: the tokens for omitting and for stating it."""
-        facts = slots.facts(plan, self.reading, self.scheme.reader)
-        columns = self.scheme.planner.schemas[plan.query.table].columns if plan.query.table else []
-        return {
-            column: [self._ids[tokens.statement_marker(column, choice)] for choice in (False, True)]
-            for column in columns
-            if slots.cell_slot(0, column) in facts
-        }
-
-    def facts(self, plan: Plan) -> dict[int, Fact]:
-        """The slots that the reply may write: all that have a fact, less the columns omitted."""
-        omitted = {slots.cell_slot(0, c) for c in self.statements(plan) if c not in plan.stated}
-        facts = slots.facts(plan, self.reading, self.scheme.reader)
-        return {
-            self._ids[s]: f for s, f in facts.items() if s in self._ids.markers and s not in omitted
-        }
-
-    def plans(self, path: Sequence[int]) -> dict[tuple[int, ...], Plan]:
-        """Run the query that `path` spells. Each way to finish the path is a plan."""
-        table = self._tables[path[0]]
-        searched = self.scheme.planner.schemas[table].searched if table else []
-        chosen = {
-            c: self._options[c][token] for c, token in zip(self._options, path[2::2], strict=True)
-        }
-        query = Query(
-            table, {c: option for c, option in chosen.items() if option and c in searched}
-        )
-        result = self.scheme.planner.run(query, self.reading)
-        prefix = [*self.spell(query), *self._ids.encode_sketch(tokens.result_markers(result))]
-        return {
-            (*prefix, self._ids[tokens.handle_marker(handle)]): Plan(query, result, handle, rows)
-            for handle, rows in result.choices.items()
-        }
+        turns = [s.paths(s.reader.read(m)) for s, m in zip(schemes, conversations, strict=True)]
+        histories = [s.history(turn.reading) for s, turn in zip(schemes, turns, strict=True)]
+        return histories, QueryTurns(schemes, turns)
 
 
 @dataclass(frozen=True)
 class QueryTurns:
-    turns: Sequence[_Turn]
+    schemes: Sequence[QueryScheme]
+    turns: Sequence[TurnPaths]
 
     @cached_property
     def constraint(self) -> Menu:
@@ -188,7 +126,7 @@ class QueryTurns:
 
     @property
     def _vocabulary(self) -> Vocabulary:
-        return self.turns[0].scheme.vocabulary
+        return self.schemes[0].vocabulary
 
     def choose_plans(self, search: Search) -> list[Plan]:
         queries = search(self.constraint)
@@ -215,15 +153,15 @@ class QueryTurns:
         ]
 
     def choose_entities(self, search: Search) -> ReplyStage:
-        planned = list(zip(self.turns, self.choose_plans(search), strict=True))
-        entities = [turn.scheme.entity(plan, turn.reading) for turn, plan in planned]
-        statements = [turn.scheme.statement_ids(plan) for turn, plan in planned]
-        facts = [turn.facts(plan) for turn, plan in planned]
+        planned = list(zip(self.schemes, self.turns, self.choose_plans(search), strict=True))
+        entities = [scheme.entity(plan, turn.reading) for scheme, turn, plan in planned]
+        required = [turn.required_slots(plan) for _, turn, plan in planned]
+        fillings = [turn.fillings(plan) for _, turn, plan in planned]
 
         def reply(item: int, ids: Sequence[int]) -> Reply:
-            filled = {place: facts[item][i] for place, i in enumerate(ids) if i in facts[item]}
-            return compose(self._vocabulary.fill(ids, filled), self.turns[item].scheme.kb)
+            filled = {at: fillings[item][i] for at, i in enumerate(ids) if i in fillings[item]}
+            return compose(self._vocabulary.fill(ids, filled), self.schemes[item].kb)
 
-        completions = [turn.scheme.completions for turn in self.turns]
-        guard = FactGuard(self.turns[0].scheme.words, completions, facts, statements)
-        return ReplyStage(entities, statements, [guard], reply)
+        completions = [scheme.completions for scheme in self.schemes]
+        guard = FactGuard(self.schemes[0].words, completions, fillings, required)
+        return ReplyStage(entities, required, [guard], reply)

@@ -4,14 +4,16 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ....data.replies import Fact
+from ....data.summaries import spell_header, spell_list, spell_query
 from ....kb.table import KnowledgeBase
 from ....kb.text import NUMBER_WORDS
 from ....trie.row_paths import column_marker
-from ...vocabulary import Marker
-from .plans import Plan
+from ...vocabulary import Filling, Marker
+from .plans import ALL_ROWS, Plan
 from .reading import TOOL, Reader, Reading
 
 COUNT, COUNT_IN_WORDS = Marker("<count>"), Marker("<count:words>")
+QUERY, LIST = Marker("<query>"), Marker("<list>")
 MAX_ECHOES = 2  # of one kind
 _WORDS = {1: "one"} | {value: word for word, value in NUMBER_WORDS.items() if value <= 20}
 _WORDS[12] = "twelve"
@@ -20,6 +22,21 @@ _WORDS[12] = "twelve"
 def cell_slot(rank: int, column: str) -> Marker:
     """A cell of the plan's first, second or third row."""
     return Marker(f"<row{rank + 1}:{column}>" if rank else column_marker(column))
+
+
+def header_slot(column: str) -> Marker:
+    return Marker(f"<header:{column}>")
+
+
+def gap_slot(column: str) -> Marker:
+    """The header of a cell that is empty, as in "I have no price for it"."""
+    return Marker(f"<gap:{column}>")
+
+
+def stated_slot(column: str, plan: Plan, kb: KnowledgeBase) -> Marker:
+    """The slot through which a reply speaks of a column of its first row."""
+    is_empty = plan.described and not kb.record(plan.rows[0])[column].strip()
+    return gap_slot(column) if is_empty else cell_slot(0, column)
 
 
 def echo_slot(rank: int, kind: str) -> Marker:
@@ -38,20 +55,44 @@ def phrase_slot(phrase: str) -> Marker:
 def facts(plan: Plan, reading: Reading, reader: Reader) -> dict[Marker, Fact]:
     """In the order in which they explain a value of a training reply."""
     phrases = {phrase_slot(phrase): Fact(phrase, None) for phrase in reader.lexicon.set_phrases}
-    return dict(_table_facts(plan, reading, reader.kb)) | phrases | dict(_echoes(reading))
+    headers = dict(_headers(plan, reader)) if reader.lexicon.computes else {}
+    return dict(_table_facts(plan, reading, reader.kb)) | phrases | dict(_echoes(reading)) | headers
+
+
+def summaries(plan: Plan, reading: Reading, reader: Reader) -> dict[Marker, Filling]:
+    """The slots that hold several facts."""
+    found: dict[Marker, Filling] = {}
+    if plan.query.options:
+        found[QUERY] = spell_query(
+            (option.condition, [said.mention.value for said in option.values(reading)])
+            for option in plan.query.options.values()
+        )
+    if plan.is_list:
+        total = len(plan.result.matches) if plan.handle == ALL_ROWS else plan.result.unseen
+        key = reader.schemas[plan.rows[0].table].key
+        found[LIST] = spell_list(reader.kb, plan.rows, key, is_whole=len(plan.rows) == total)
+    return found
+
+
+def _headers(plan: Plan, reader: Reader) -> Iterator[tuple[Marker, Fact]]:
+    record = reader.kb.record(plan.rows[0]) if plan.described else {}
+    for column in reader.schemas[plan.query.table].columns if plan.query.table else ():
+        is_empty = bool(record) and not record[column].strip()
+        header = Fact(spell_header(column), None)
+        yield header_slot(column), header
+        if is_empty:
+            yield gap_slot(column), header
 
 
 def _table_facts(plan: Plan, reading: Reading, kb: KnowledgeBase) -> Iterator[tuple[Marker, Fact]]:
-    for rank, row in enumerate(plan.rows):
+    for rank, row in enumerate(plan.described):
         for column, cell in kb.record(row).items():
             if cell.strip():
                 yield cell_slot(rank, column), Fact(cell, "table", column, row)
-    if not plan.rows:  # "there is no [food] place": the query stands in for the row
+    if not plan.described:  # "there is no [food] place": the query stands in for the row
         for column, option in plan.query.options.items():
-            yield (
-                cell_slot(0, column),
-                Fact(reading.said[option.said].mention.value, "user", column),
-            )
+            for said in option.values(reading)[:1]:
+                yield cell_slot(0, column), Fact(said.mention.value, "user", column)
     for name, value in reading.tool.items():
         yield tool_slot(name), Fact(value, "tool", name)
     if plan.query.table is not None:
