@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from tiny import fit, replies, teach
+from tiny import fit, replies
 
 from kbdialog import KnowledgeBase
 from kbdialog.data.dialogues import Dialogue, Message
@@ -123,12 +123,6 @@ def test_times_are_compared_tables_are_chosen_and_tools_are_cited(kb):
     assert last_label(scheme, by_arrival)[0] == [("to", "is", "york"), ("arrives", "upto", 720)]
     turn = next(Labeller(scheme.planner).label(Dialogue(by_arrival)))
     assert both.record(turn.plan.result.choices["next"][0])["id"] == "TR11york"  # the nearest
-
-
-@pytest.fixture(scope="module")
-def trained():
-    dialogues = sample_dialogues(300)
-    return teach(fit("eco-default", dialogues=dialogues), dialogues, steps=600)
 
 
 def answer(model, *texts, kb=None):

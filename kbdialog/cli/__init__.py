@@ -5,7 +5,7 @@ import sys
 import typer
 
 from ..errors import InputError
-from . import chat, evaluate, train
+from . import chat, evaluate, serve, train
 
 app = typer.Typer(
     help="Give it a table, get a small assistant that answers from that table.",
@@ -17,6 +17,7 @@ app = typer.Typer(
 app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command()(chat.chat)
+app.command("app")(serve.serve)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -1,0 +1,1 @@
+"""A local web page: the chat beside the table. It needs the `app` extra."""
