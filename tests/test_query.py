@@ -75,6 +75,14 @@ def test_labels_come_from_matching_values(scheme, texts, expected):
     assert last_label(scheme, conversation(*texts)) == expected
 
 
+def test_a_reply_that_denies_a_match_is_not_learnt_from(scheme):
+    def labels(*texts):
+        return list(Labeller(scheme.planner).label(Dialogue(conversation(*texts))))
+
+    assert not labels("Thai food?", "Sorry, there isn't any.")
+    assert labels("Any expensive korean place?", "Sorry, there isn't any.")
+
+
 def choices(scheme, *texts):
     """The rows open to a query that keeps each column's newest value."""
     reading = scheme.reader.read(conversation(*texts))
@@ -123,6 +131,10 @@ def test_times_are_compared_tables_are_chosen_and_tools_are_cited(kb):
     assert last_label(scheme, by_arrival)[0] == [("to", "is", "york"), ("arrives", "upto", 720)]
     turn = next(Labeller(scheme.planner).label(Dialogue(by_arrival)))
     assert both.record(turn.plan.result.choices["next"][0])["id"] == "TR11york"  # the nearest
+
+    named = scheme.reader.read(conversation("A train to Juniper Kitchen?"))
+    offered = scheme.planner.run(Query("train", {}), named).choices.values()
+    assert {row.table for rows in offered for row in rows} == {"train"}
 
 
 def answer(model, *texts, kb=None):

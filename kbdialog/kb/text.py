@@ -28,6 +28,10 @@ FUNCTION_WORDS = frozenset(
     "and or but so as if not no yes none any all some one there here what which who how".split()
 )
 
+DENIAL = re.compile(
+    r"(?:\b(?:no|not|none|nothing|cannot|sorry|unfortunately)|n't)\b", re.IGNORECASE
+)
+
 YES, NO = ("yes", "y", "true"), ("no", "n", "false")
 
 _TIME = re.compile(r"(\d{1,2})(?::([0-5]\d))?(?::[0-5]\d)? ?([ap]m)?")

@@ -14,7 +14,7 @@ from ....data.templates import split_at
 from ....kb.mentions import PHRASE, Mention, is_near_word
 from ....kb.query import select
 from ....kb.table import Row
-from ....kb.text import value_key
+from ....kb.text import DENIAL, value_key
 from ...vocabulary import Marker, Sketch
 from . import slots
 from .options import MATCHED_OPERATORS, Option
@@ -44,7 +44,9 @@ class Labeller:
             witness = next(filter(None, [*offers[number:], *reversed(offers[:number])]), None)
             table = witness.table if witness else self._named_table(readings[-1])
             rows = list(reply.rows[:MAX_ROWS]) if table else []
-            yield self._label_turn(reading, reply, rows[0].table if rows else table, rows, witness)
+            turn = self._label_turn(reading, reply, rows[0].table if rows else table, rows, witness)
+            if not _denies_a_match(turn, reply):
+                yield turn
 
     def _offers_news(self, reply: Marked, reading: Reading) -> bool:
         """A reply that only repeats a name, as a taxi booking does, has consulted no table."""
@@ -186,6 +188,16 @@ class Labeller:
             else:
                 return None
         return _joined(part for parts in sentences if None not in parts for part in parts if part)
+
+
+def _denies_a_match(turn: LabelledTurn, reply: Marked) -> bool:
+    """The reply or its recovered query is wrong. Either would teach the model to deny matches."""
+    reading, plan, _ = turn
+    values = (said for option in plan.query.options.values() for said in option.values(reading))
+    is_search = any(said.message == len(reading.messages) - 1 for said in values)
+    return (
+        is_search and not plan.rows and plan.result.unseen > 0 and bool(DENIAL.search(reply.text))
+    )
 
 
 def _joined(parts: Iterable[str]) -> Sketch | None:

@@ -76,7 +76,7 @@ class Planner:
         best = self._best(query, matches, len(seen) + (MAX_LISTED if self.computes else MAX_ROWS))
         fresh = [row for row in best if row not in seen]
         # The user may ask about a row by name whatever the search was.
-        named = reading.messages[-1].rows
+        named = [row for row in reading.messages[-1].rows if row.table == query.table]
         recent = {
             handle: row
             for handle, row in zip(RECENT_ROWS, reading.recent, strict=False)
