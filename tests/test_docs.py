@@ -1,0 +1,84 @@
+"""The examples of the README, the manual and examples/ run, and the links lead somewhere."""
+
+import re
+import runpy
+import shlex
+import sys
+from contextlib import chdir
+from pathlib import Path
+
+import pytest
+from transformers import ByT5Tokenizer, T5Config, T5ForConditionalGeneration
+
+from kbdialog import KnowledgeBase
+from kbdialog.cli import main
+from kbdialog.training.recipe import SYNTHETIC, load_recipe
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    fenced = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.S | re.M)
+    return [text for named, text in fenced if named == language]
+
+
+def run(monkeypatch, program, *arguments):
+    monkeypatch.setattr(sys, "argv", [program, *map(str, arguments)])
+    return runpy.run_path(str(ROOT / "examples" / program), run_name="__main__")
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Where the README's training command has run, cut short."""
+    folder = tmp_path_factory.mktemp("readme")
+    (folder / "examples").symlink_to(ROOT / "examples")
+    (folder / "short.toml").write_text("[datasets.synthetic.simulation]\nturns = 300\n")
+    command = re.search(r"^kbdialog train .*--kb.*", PAGES[0].read_text(encoding="utf-8"), re.M)[0]
+    with chdir(folder), pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as ended:
+        patch.setattr(sys, "argv", shlex.split(f"{command} --recipe short.toml --max-steps 2"))
+        main()
+    assert not ended.value.code
+    return folder
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_python_examples_run(page, folder, monkeypatch, capsys):
+    monkeypatch.chdir(folder)
+    for code in blocks(page, "python"):
+        exec(compile(code, page, "exec"), {})
+        assert bool(capsys.readouterr().out.strip()) == ("print(" in code)
+
+
+def test_the_manuals_recipe_loads(tmp_path):
+    (tmp_path / "mine.toml").write_text(*blocks(ROOT / "docs/training.md", "toml"))
+    recipe = load_recipe("eco", str(tmp_path / "mine.toml"), SYNTHETIC)
+    assert (recipe.training["num_train_epochs"], recipe.simulation["turns"]) == (5, 10_000)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_own_table_example_runs(folder, monkeypatch, capsys):
+    run(monkeypatch, "own_table.py", folder / "runs/shops")
+    assert capsys.readouterr().out.count("bot: ") == 3
+
+
+def test_the_demo_prints_a_conversation(tmp_path, capsys):
+    demo = runpy.run_path(str(ROOT / "examples/demo.py"))
+    demo["main"](tmp_path, steps=2)
+    assert capsys.readouterr().out.count("bot: ") == len(demo["MESSAGES"])
+
+
+def test_the_trie_example_answers_with_shops(tmp_path, monkeypatch, capsys):
+    sizes = {"d_model": 16, "d_kv": 8, "d_ff": 16, "num_layers": 1, "num_heads": 2}
+    config = T5Config(vocab_size=384, decoder_start_token_id=0, **sizes)
+    T5ForConditionalGeneration(config).save_pretrained(tmp_path)
+    ByT5Tokenizer().save_pretrained(tmp_path)
+    run(monkeypatch, "trie_with_t5.py", tmp_path)
+    shops = KnowledgeBase.from_file(ROOT / "examples/shops.csv").to_records()
+    answers = capsys.readouterr().out.splitlines()
+    assert len(answers) == 2 and set(answers) <= {shop["Shop"] for shop in shops}
