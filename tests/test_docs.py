@@ -2,7 +2,6 @@
 
 import re
 import runpy
-import shlex
 import sys
 from contextlib import chdir
 from pathlib import Path
@@ -25,7 +24,7 @@ def blocks(page, language):
 
 def run(monkeypatch, program, *arguments):
     monkeypatch.setattr(sys, "argv", [program, *map(str, arguments)])
-    return runpy.run_path(str(ROOT / "examples" / program), run_name="__main__")
+    runpy.run_path(str(ROOT / "examples" / program), run_name="__main__")
 
 
 @pytest.fixture(scope="module")
@@ -35,9 +34,8 @@ def folder(tmp_path_factory):
     (folder / "examples").symlink_to(ROOT / "examples")
     (folder / "short.toml").write_text("[datasets.synthetic.simulation]\nturns = 300\n")
     command = re.search(r"^kbdialog train .*--kb.*", PAGES[0].read_text(encoding="utf-8"), re.M)[0]
-    with chdir(folder), pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as ended:
-        patch.setattr(sys, "argv", shlex.split(f"{command} --recipe short.toml --max-steps 2"))
-        main()
+    with chdir(folder), pytest.raises(SystemExit) as ended:
+        main(f"{command} --recipe short.toml --max-steps 2".split()[1:])
     assert not ended.value.code
     return folder
 
