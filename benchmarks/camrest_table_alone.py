@@ -11,6 +11,7 @@ from kbdialog.models.classes import load_model
 from kbdialog.training.corpus import Corpus
 from kbdialog.training.evaluation import Evaluation
 from kbdialog.training.recipe import SYNTHETIC, load_recipe
+from kbdialog.training.run_folder import RunFolder
 from kbdialog.training.train import train
 
 
@@ -21,7 +22,7 @@ def main(runs: Path, dialogues: list[int], split: str) -> None:
     recipe.model["ignored_columns"] = ["id", "location", "type"]
     for count in dialogues:
         output = runs / str(count)
-        if not (output / "config.json").exists():
+        if not RunFolder(output).is_finished:
             corpus = Corpus.from_dialogues(camrest.kb, camrest.train[:count])
             train(recipe, corpus, output, resume=True)
         scores = evaluation.score(evaluation.predict(load_model(str(output))))

@@ -6,6 +6,7 @@ import torch
 from tiny import VARIANTS, fit, teach
 
 from kbdialog.data.sample import sample_dialogues, sample_kb
+from kbdialog.training.corpus import Corpus
 
 
 def pytest_collection_modifyitems(items):
@@ -35,6 +36,11 @@ def kb():
 @pytest.fixture(scope="session")
 def dialogues():
     return sample_dialogues(40)
+
+
+@pytest.fixture(scope="session")
+def corpus(kb, dialogues):
+    return Corpus.from_dialogues(kb, dialogues[:10])
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from tiny import SIZES, fit
+from tiny import SIZES, fit, toml
 
 from kbdialog.cli import main
 from kbdialog.training.evaluation import Evaluation
@@ -19,12 +19,6 @@ def run(capsys, monkeypatch):
         return stop.value.code, *capsys.readouterr()
 
     return command
-
-
-def toml(settings, section="model"):
-    values = [f"{k} = {json.dumps(v)}" for k, v in settings.items() if not isinstance(v, dict)]
-    tables = [toml(v, f"{section}.{k}") for k, v in settings.items() if isinstance(v, dict)]
-    return "\n".join([f"[{section}]", *values, *tables])
 
 
 @pytest.mark.parametrize(("model", "dataset"), [("eco", "camrest"), ("cmet", "camrest-condensed")])

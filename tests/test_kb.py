@@ -60,6 +60,13 @@ def test_inflected_shortened_and_misspelt_values_are_found(table, text, expected
     assert find(table, text, ORDINARY) == expected
 
 
+def test_plurals_are_found():
+    kinds = ["bakery", "hat", "sleeping bag", "watch"]
+    table = Table.from_records("shops", [{"kind": kind} for kind in kinds])
+    found = find(table, "bakeries, hats, sleeping bags or watches", ORDINARY)
+    assert [value for _, value in found] == kinds
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [

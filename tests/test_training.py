@@ -3,31 +3,13 @@ import json
 import pytest
 import torch
 from huggingface_hub import ModelCard
-from tiny import VARIANTS, fit, recipe
+from tiny import VARIANTS, assert_same_weights, fit, short
 
 from kbdialog import InputError
 from kbdialog.models.classes import load_model
 from kbdialog.training.batching import LengthSampler, TurnDataset
-from kbdialog.training.corpus import Corpus
 from kbdialog.training.recipe import load_recipe
 from kbdialog.training.train import train
-from kbdialog.training.trainer import DialogueTrainer
-
-
-@pytest.fixture(scope="module")
-def corpus(kb, dialogues):
-    return Corpus.from_dialogues(kb, dialogues[:10])
-
-
-def short(variant, device="cpu", **training):
-    tiny = recipe(variant)
-    tiny.training.update({"num_train_epochs": 2, "eval_steps": 2, "per_device_train_batch_size": 8})
-    tiny.training.update({"use_cpu": device == "cpu"} | training)
-    return tiny
-
-
-def assert_same_weights(first, second):
-    torch.testing.assert_close(first.state_dict(), second.state_dict(), rtol=0, atol=0)
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
@@ -59,29 +41,6 @@ def test_the_checkpoint_kept_is_the_best_on_dev_and_not_the_last(corpus, tmp_pat
     dev = TurnDataset(model.processor.examples(corpus.dev))
     loss = model(**model.processor.collate([dev[index] for index in range(len(dev))])).loss
     assert loss.item() == pytest.approx(result["dev"]["loss"], rel=1e-4)
-
-
-@pytest.mark.parametrize("variant", ["eco-paper", "cmet-default"])
-def test_a_resumed_run_ends_where_an_unbroken_one_does(corpus, tmp_path, monkeypatch, variant):
-    settings = short(variant)
-    settings.model.update({"dropout": 0.1} if "cmet" in variant else {})
-    unbroken = train(settings, corpus, tmp_path / "unbroken")
-    step = DialogueTrainer.training_step
-
-    def interrupted(trainer, *arguments):
-        if trainer.state.global_step == 7:
-            raise KeyboardInterrupt
-        return step(trainer, *arguments)
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(DialogueTrainer, "training_step", interrupted)
-        train(settings, corpus, tmp_path / "broken")
-    (tmp_path / "broken/checkpoints/checkpoint-8").mkdir()  # a save that was cut short
-    with pytest.raises(InputError, match="Pass --resume"):
-        train(settings, corpus, tmp_path / "broken")
-    with pytest.raises(InputError, match="its seed is not the same"):
-        train(settings, corpus, tmp_path / "broken", seed=5, resume=True)
-    assert_same_weights(train(settings, corpus, tmp_path / "broken", resume=True), unbroken)
 
 
 def test_nothing_is_overwritten(corpus, tmp_path):

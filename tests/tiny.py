@@ -1,5 +1,6 @@
 """Real models at toy size."""
 
+import json
 import random
 
 import torch
@@ -54,6 +55,23 @@ def recipe(variant, **settings):
     loaded = load_recipe(*variant.split("-"))
     loaded.model.update({"max_reply_length": 24} | SIZES[variant] | settings)
     return loaded
+
+
+def toml(settings, section="model"):
+    values = [f"{k} = {json.dumps(v)}" for k, v in settings.items() if not isinstance(v, dict)]
+    tables = [toml(v, f"{section}.{k}") for k, v in settings.items() if isinstance(v, dict)]
+    return "\n".join([f"[{section}]", *values, *tables])
+
+
+def short(variant, device="cpu", **training):
+    tiny = recipe(variant)
+    tiny.training.update({"num_train_epochs": 2, "eval_steps": 2, "per_device_train_batch_size": 8})
+    tiny.training.update({"use_cpu": device == "cpu"} | training)
+    return tiny
+
+
+def assert_same_weights(first, second):
+    torch.testing.assert_close(first.state_dict(), second.state_dict(), rtol=0, atol=0)
 
 
 def fit(variant, kb=None, dialogues=None, **settings):

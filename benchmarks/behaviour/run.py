@@ -17,6 +17,7 @@ from kbdialog import KnowledgeBase
 from kbdialog.cli.output import quiet_libraries
 from kbdialog.training.corpus import Corpus
 from kbdialog.training.recipe import SYNTHETIC, load_recipe
+from kbdialog.training.run_folder import RunFolder
 from kbdialog.training.train import train
 
 SUITE = Path(__file__).parent
@@ -41,7 +42,7 @@ def main(runs: Path, split: str, tables: list[str], failures: bool) -> None:
     verdicts = defaultdict(list)
     for name in tables:
         kb = KnowledgeBase.from_file(SUITE / f"{name}.csv")
-        if not (runs / name / "config.json").exists():
+        if not RunFolder(runs / name).is_finished:
             recipe = load_recipe("eco", "default", SYNTHETIC)
             train(recipe, Corpus.from_dialogues(kb), runs / name, resume=True)
         lines = (SUITE / f"{name}.{split}.jsonl").read_text(encoding="utf-8").splitlines()

@@ -51,4 +51,3 @@ def train(
         table = KnowledgeBase.from_file(*kb) if kb else KnowledgeBase()
         corpus = Corpus.from_dialogues(table, read_dialogues(dialogues) if dialogues else ())
     training.train(settings, corpus, output, seed, max_steps, resume)
-    print(f"Saved to {output}")

@@ -187,6 +187,8 @@ class MentionFinder:
             is_inflected = len(stem) > 2 if suffix == "s" else len(stem) > 3
             if is_inflected and stem in self._columns and (count == 1 or suffix.endswith("s")):
                 return _Match(stem, count, len(suffix))
+        if joined.endswith("ies") and (singular := f"{joined[:-3]}y") in self._columns:
+            return _Match(singular, count, 1)
         return None
 
     def _completions(self, prefix: str) -> list[str]:

@@ -37,9 +37,12 @@ class Evaluation:
     def references(self) -> list[str]:
         return [reply for dialogue in self.dialogues for reply in dialogue.replies()]
 
-    def predict(self, model: DialogueModel, **options: Any) -> list[str]:
-        """One line for each turn, written from the gold history."""
+    def predict(
+        self, model: DialogueModel, only: Sequence[int] | None = None, **options: Any
+    ) -> list[str]:
+        """One line for each turn, or for `only` those numbers, written from the gold history."""
         turns = [(history, d.kb or self.kb) for d in self.dialogues for history in d.histories()]
+        turns = turns if only is None else [turns[number] for number in only]
         # Turns of like size share a batch, to spare padding.
         order = sorted(range(len(turns)), key=lambda i: (len(turns[i][1]) // 10, len(turns[i][0])))
         histories, kbs = ([turns[turn][part] for turn in order] for part in range(2))

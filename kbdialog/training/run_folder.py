@@ -2,13 +2,30 @@
 
 import json
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from safetensors import SafetensorError
 
 from ..errors import InputError, check_format_version
 
 FORMAT_VERSION = 1
 RECORD_NAME = "run.json"
+_DRAFT_NAME = f"{RECORD_NAME}.draft"
+
+
+@contextmanager
+def saving_to(folder: str | Path) -> Iterator[None]:
+    """Each library reports a full disk in its own way."""
+    try:
+        yield
+    except (OSError, SafetensorError, RuntimeError) as error:
+        raise OSError(
+            f"Cannot save to {folder}. If the disk is full, free some space and pass --resume: "
+            f"the last whole checkpoint is kept. ({error})"
+        ) from error
 
 
 class RunFolder:
@@ -18,7 +35,7 @@ class RunFolder:
 
     def check(self, settings: dict[str, Any], resume: bool) -> None:
         """Refuse to write over anything but an unfinished run with the same settings."""
-        if not self.path.exists() or (self.path.is_dir() and not any(self.path.iterdir())):
+        if not self.path.is_file() and {file.name for file in self.path.glob("*")} <= {_DRAFT_NAME}:
             return
         if not (self.path / RECORD_NAME).is_file():
             raise InputError(f"{self.path} exists and is not empty. Choose another output folder.")
@@ -30,6 +47,10 @@ class RunFolder:
         for name, value in json.loads(json.dumps(settings)).items():
             if record["settings"].get(name) != value:
                 raise InputError(f"{self.path} holds another run: its {name} is not the same.")
+
+    @property
+    def is_finished(self) -> bool:
+        return (self.path / RECORD_NAME).is_file() and "result" in self.read()
 
     def read(self) -> dict[str, Any]:
         try:
@@ -43,7 +64,7 @@ class RunFolder:
 
     def write(self, **record: Any) -> None:
         self.path.mkdir(parents=True, exist_ok=True)
-        draft = self.path / f"{RECORD_NAME}.draft"
+        draft = self.path / _DRAFT_NAME
         draft.write_text(json.dumps({"format_version": FORMAT_VERSION, **record}, indent=2) + "\n")
         draft.replace(self.path / RECORD_NAME)
 

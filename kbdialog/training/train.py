@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from accelerate import PartialState
 from transformers import TrainingArguments, set_seed
 
 from ..errors import InputError
@@ -19,12 +20,11 @@ from ..models.modeling import DialogueModel
 from ..models.processing import DialogueProcessor, Example
 from .batching import TurnDataset, mix
 from .corpus import Corpus
-from .evaluation import Evaluation
+from .interruption import Interruption
 from .recipe import Recipe
-from .run_folder import RunFolder
+from .run_folder import RunFolder, saving_to
+from .selection import SELECTED_ON, benchmark_scores, loss_per_token
 from .trainer import DialogueTrainer
-
-_SELECTED_ON = ("bleu", "entity_f1", "inform", "success")
 
 
 def train(
@@ -59,27 +59,41 @@ def train(
     synthetic = processor.examples([dialogue for dialogue in corpus.train if dialogue.acts])
     if not (real or synthetic):
         raise InputError("The dialogues hold no turn to learn from.")
-    if arguments.process_index == 0:
+    PartialState().wait_for_everyone()  # every rank has checked the folder
+    if arguments.should_save:
         print(*_findings(processor, real, synthetic), sep="\n")
+        with saving_to(output):
+            folder.write(settings=settings)
+
     trainer = DialogueTrainer(
-        score=partial(_dev_scores, model, corpus.evaluation) if corpus.evaluation else None,
+        score=partial(benchmark_scores, model, corpus.evaluation)
+        if corpus.evaluation
+        else partial(loss_per_token, model, processor.examples(corpus.dev)),
         model=model,
         args=arguments,
         train_dataset=TurnDataset(mix(real, synthetic), seed),
-        eval_dataset=TurnDataset([] if corpus.evaluation else processor.examples(corpus.dev)),
         data_collator=processor.collate,
     )
-    trainer.accelerator.wait_for_everyone()  # every rank has checked the folder
-    if trainer.is_world_process_zero():
-        folder.write(settings=settings)
-    trainer.train(resume_from_checkpoint=folder.last_checkpoint() if resume else None)
+    with Interruption(trainer.accelerator) as interruption:
+        trainer.add_callback(interruption)
+        trainer.train(resume_from_checkpoint=folder.last_checkpoint() if resume else None)
+    model = trainer.accelerator.unwrap_model(model, keep_fp32_wrapper=False).eval()
+    trainer.accelerator.wait_for_everyone()  # every rank has loaded the best checkpoint
 
-    if trainer.is_world_process_zero():
-        model.save_pretrained(output)
-        folder.write(settings=settings, result=_result(trainer, time.monotonic() - started))
-        model_card(folder.read(), str(output)).save(output / "README.md")
-        folder.remove_checkpoints()
-    return model.eval()
+    if arguments.should_save:
+        record = {"settings": settings, "result": _result(trainer, time.monotonic() - started)}
+        with saving_to(output):
+            model.save_pretrained(output)
+            if interruption.has_stopped:
+                print(f"Stopped. {output} holds the best model so far; --resume continues the run.")
+            else:
+                model_card(record, str(output)).save(output / "README.md")
+                folder.write(**record)  # last, since it marks the run as finished
+                folder.remove_checkpoints()
+                print(f"Saved to {output}")
+    if interruption.has_stopped:
+        raise KeyboardInterrupt
+    return model
 
 
 def _findings(
@@ -124,15 +138,12 @@ def _arguments(
             steps if max_steps * interval < 50 and interval < 1 else {"max_steps": max_steps}
         )
     try:
-        return TrainingArguments(**settings)
+        arguments = TrainingArguments(**settings)
     except (ValueError, TypeError) as error:
         raise InputError(f"Recipe {recipe.name}: {error}") from error
-
-
-def _dev_scores(model: DialogueModel, evaluation: Evaluation) -> dict[str, float]:
-    scores = evaluation.score(evaluation.predict(model))
-    chosen = {name: scores[name] for name in _SELECTED_ON if name in scores}
-    return chosen | {"mean": sum(chosen.values()) / len(chosen)}
+    # Without a launcher the Trainer would use DataParallel, which cannot split a batch's tries.
+    arguments._n_gpu = min(arguments.n_gpu, 1)
+    return arguments
 
 
 def _result(trainer: DialogueTrainer, seconds: float) -> dict[str, Any]:
@@ -143,7 +154,7 @@ def _result(trainer: DialogueTrainer, seconds: float) -> dict[str, Any]:
         "steps": state.global_step,
         "best_step": state.best_global_step,
         "dev": {
-            k.removeprefix("eval_"): v for k, v in dev.items() if k[5:] in (*_SELECTED_ON, "loss")
+            k.removeprefix("eval_"): v for k, v in dev.items() if k[5:] in (*SELECTED_ON, "loss")
         },
         "parameters": trainer.model.num_parameters(),
         "minutes": round(seconds / 60, 1),

@@ -1,4 +1,4 @@
-"""The stock Trainer, with batches of like length and a dev score from generated replies."""
+"""The stock Trainer, with batches of like length, our dev score, and saves that fail clearly."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,14 +6,15 @@ from typing import Any
 from transformers import Trainer, TrainerControl
 
 from .batching import LengthSampler
+from .run_folder import saving_to
 
 
 class DialogueTrainer(Trainer):
     control: TrainerControl
 
-    def __init__(self, score: Callable[[], dict[str, float]] | None, **kwargs: Any) -> None:
-        """`score` rates the model on dev. Without it, `evaluate` reports the dev loss."""
-        super().__init__(**kwargs)
+    def __init__(self, score: Callable[[], dict[str, float]], **kwargs: Any) -> None:
+        """`score` rates the model on dev, and gives the same answer on every rank."""
+        super().__init__(eval_dataset=(), **kwargs)
         self._score = score
 
     def _get_train_sampler(self, train_dataset: Any = None) -> LengthSampler:
@@ -21,14 +22,25 @@ class DialogueTrainer(Trainer):
         return LengthSampler(self.train_dataset, per_step * self.args.world_size)
 
     def evaluate(self, *args: Any, **kwargs: Any) -> dict[str, float]:
-        if self._score is None:
-            return super().evaluate(*args, **kwargs)
         metrics = {f"eval_{name}": value for name, value in self._score().items()}
         self.log(dict(metrics))
         self.control = self.callback_handler.on_evaluate(
             self.args, self.state, self.control, metrics
         )
         return metrics
+
+    def _run_epoch(self, *args: Any, **kwargs: Any) -> None:
+        # Resumed from its last step, the stock loop would take one more.
+        if self.state.global_step < self.state.max_steps:
+            super()._run_epoch(*args, **kwargs)
+
+    def _save_checkpoint(self, *args: Any, **kwargs: Any) -> None:
+        with saving_to(self.args.output_dir):
+            super()._save_checkpoint(*args, **kwargs)
+
+    def _save_rng_state(self, output_dir: str) -> None:
+        super()._save_rng_state(output_dir)
+        self.accelerator.wait_for_everyone()  # the state file, written next, marks a whole save
 
     def floating_point_ops(self, inputs: Any) -> int:
         return 0  # the estimate walks every parameter at every step, which a small model notices
