@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test
+.PHONY: demo test test-install
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py
@@ -11,6 +11,9 @@ test: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest
+
+test-install: .venv/installed
+	PYTHON=$(PYTHON) tests/install.sh
 
 .venv/installed: setup.cfg requirements-dev.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv

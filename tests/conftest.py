@@ -1,10 +1,13 @@
+import io
 import os
+import sys
 from pathlib import Path
 
 import pytest
 import torch
 from tiny import VARIANTS, fit, teach
 
+from kbdialog.cli import main
 from kbdialog.data.sample import sample_dialogues, sample_kb
 from kbdialog.training.corpus import Corpus
 
@@ -18,6 +21,7 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(scope="session", autouse=True)
 def one_thread():
     """Tiny models lose more to threads than they gain."""
+    os.environ["OMP_NUM_THREADS"] = "1"  # for the processes that tests start
     torch.set_num_threads(1)
 
 
@@ -26,6 +30,19 @@ def data_folder():
     if not os.environ.get("KBDIALOG_DATA"):
         pytest.skip("set KBDIALOG_DATA to the folder of benchmark files")
     return Path(os.environ["KBDIALOG_DATA"])
+
+
+@pytest.fixture
+def run(capsys, monkeypatch):
+    """Runs `kbdialog`, and gives its exit status, output and errors."""
+
+    def command(*arguments, typed=""):
+        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return stop.value.code, *capsys.readouterr()
+
+    return command
 
 
 @pytest.fixture(scope="session")

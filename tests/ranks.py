@@ -20,6 +20,7 @@ from kbdialog.training.trainer import DialogueTrainer
 def run(variant, output, ranks, resume=False, **changes):
     """Two epochs of plain SGD, whose steps show a gradient's scale, on global batches of 16."""
     settings = recipe(variant)
+    settings.optimizer.clear()
     settings.training.update(
         per_device_train_batch_size=16 // ranks // changes.get("gradient_accumulation_steps", 1),
         num_train_epochs=2,

@@ -1,4 +1,3 @@
-import io
 import json
 import subprocess
 import sys
@@ -6,19 +5,7 @@ import sys
 import pytest
 from tiny import SIZES, fit, toml
 
-from kbdialog.cli import main
 from kbdialog.training.evaluation import Evaluation
-
-
-@pytest.fixture
-def run(capsys, monkeypatch):
-    def command(*arguments, typed=""):
-        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
-        with pytest.raises(SystemExit) as stop:
-            main([str(argument) for argument in arguments])
-        return stop.value.code, *capsys.readouterr()
-
-    return command
 
 
 @pytest.mark.parametrize(("model", "dataset"), [("eco", "camrest"), ("cmet", "camrest-condensed")])

@@ -7,6 +7,7 @@ from contextlib import chdir
 from pathlib import Path
 
 import pytest
+from accelerate.commands.config import load_config_from_file
 from transformers import ByT5Tokenizer, T5Config, T5ForConditionalGeneration
 
 from kbdialog import KnowledgeBase
@@ -14,7 +15,10 @@ from kbdialog.cli import main
 from kbdialog.training.recipe import SYNTHETIC, load_recipe
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    *sorted([*ROOT.glob("docs/*.md"), *ROOT.glob("hub_cards/metrics/*/*.md")]),
+]
 
 
 def blocks(page, language):
@@ -63,6 +67,16 @@ def test_links_lead_to_files(page):
 def test_the_own_table_example_runs(folder, monkeypatch, capsys):
     run(monkeypatch, "own_table.py", folder / "runs/shops")
     assert capsys.readouterr().out.count("bot: ") == 3
+
+
+def test_the_stock_trainer_example_saves_a_model_that_replies(tmp_path, monkeypatch, capsys):
+    run(monkeypatch, "stock_trainer.py", tmp_path, 2)
+    assert capsys.readouterr().out.count("bot: ") == 1
+
+
+def test_the_multi_gpu_config_loads():
+    config = load_config_from_file(str(ROOT / "examples/multi_gpu.yaml"))
+    assert (config.distributed_type, config.mixed_precision) == ("MULTI_GPU", "bf16")
 
 
 def test_the_demo_prints_a_conversation(tmp_path, capsys):

@@ -163,7 +163,10 @@ def test_a_checkpoint_carries_its_table_and_its_weights(model, kb, tmp_path):
 
 @pytest.mark.parametrize(
     "name",
-    ["config.json", "model.safetensors", "processor_config.json", "kb.json", "tokenizer.json"],
+    [
+        *("config.json", "generation_config.json", "model.safetensors", "processor_config.json"),
+        *("kb.json", "tokenizer.json", "tokenizer_config.json"),
+    ],
 )
 @pytest.mark.parametrize("damage", ["missing", "truncated"])
 def test_a_damaged_checkpoint_is_refused(model, tmp_path, name, damage):
@@ -180,6 +183,14 @@ def test_a_newer_format_is_refused(model, tmp_path, name):
     path = tmp_path / name
     path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 99}))
     with pytest.raises(InputError, match="Upgrade kbdialog"):
+        load_model(str(tmp_path))
+
+
+def test_weights_of_another_shape_are_refused(model, tmp_path):
+    model.save_pretrained(tmp_path)
+    path = tmp_path / "config.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"vocab_size": 999}))
+    with pytest.raises(InputError, match="weights"):
         load_model(str(tmp_path))
 
 

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from ..errors import InputError
-from . import chat, evaluate, serve, train
+from . import chat, evaluate, serve, share, train
 
 app = typer.Typer(
     help="Give it a table, get a small assistant that answers from that table.",
@@ -18,6 +18,8 @@ app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command()(chat.chat)
 app.command("app")(serve.serve)
+app.command()(share.push)
+app.command()(share.export)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -3,21 +3,21 @@
 import json
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from ..errors import InputError
+from .options import Checkpoint, OtherTable, Revision, Token
 from .output import quiet_libraries, show_reply
 
 
 def chat(
-    checkpoint: Annotated[str, Argument(help="A checkpoint's folder.")],
-    kb: Annotated[
-        list[Path] | None, Option(help="A table to use in place of the model's own.")
-    ] = None,
+    checkpoint: Checkpoint,
+    kb: OtherTable = None,
     as_json: Annotated[bool, Option("--json", help="Print each reply as a line of JSON.")] = False,
+    revision: Revision = None,
+    token: Token = None,
 ) -> None:
     """Talk to a model, one message a line. Each reply comes with the rows behind it."""
     from ..kb.table import KnowledgeBase
@@ -25,9 +25,8 @@ def chat(
     from ..pipeline import KbDialoguePipeline
 
     quiet_libraries()
-    bot = KbDialoguePipeline(
-        load_model(checkpoint), kb=KnowledgeBase.from_file(*kb) if kb else None
-    )
+    model = load_model(checkpoint, revision=revision, token=token)
+    bot = KbDialoguePipeline(model, kb=KnowledgeBase.from_file(*kb) if kb else None)
     bot("hello")  # indexes the table, and reports an unusable one before anything is typed
     history: list[dict[str, str]] = []
     for line in _typed_lines():

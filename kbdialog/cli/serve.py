@@ -1,21 +1,21 @@
 """`kbdialog app`."""
 
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from ..errors import InputError
+from .options import Checkpoint, OtherTable, Revision, Token
 from .output import quiet_libraries
 
 
 def serve(
-    checkpoint: Annotated[str, Argument(help="A checkpoint's folder.")],
-    kb: Annotated[
-        list[Path] | None, Option(help="A table to use in place of the model's own.")
-    ] = None,
+    checkpoint: Checkpoint,
+    kb: OtherTable = None,
     port: Annotated[int | None, Option(min=1, max=65535, help="By default, a free one.")] = None,
+    revision: Revision = None,
+    token: Token = None,
 ) -> None:
     """Serve a page on this machine: the chat beside the table, with cited cells highlighted."""
     if find_spec("gradio") is None:
@@ -26,5 +26,6 @@ def serve(
     from ..pipeline import KbDialoguePipeline
 
     quiet_libraries()
+    model = load_model(checkpoint, revision=revision, token=token)
     table = KnowledgeBase.from_file(*kb) if kb else None
-    Page(KbDialoguePipeline(load_model(checkpoint), kb=table)).launch(port)
+    Page(KbDialoguePipeline(model, kb=table)).launch(port)

@@ -1,1 +1,1 @@
-"""Cards for checkpoints."""
+"""Cards, and sharing checkpoints and data sets."""

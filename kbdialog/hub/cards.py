@@ -1,14 +1,16 @@
-"""A model card, filled from the record of the run that made the model."""
+"""Cards for models, filled from the record of their run, and for data sets."""
 
+import re
 import shlex
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import EvalResult, ModelCard, ModelCardData
+from huggingface_hub import DatasetCard, DatasetCardData, EvalResult, ModelCard, ModelCardData
 
 from ..data.benchmarks import get_benchmark
+from ..data.benchmarks.benchmark import Benchmark
 
-_TEMPLATE = Path(__file__).with_name("model_card.md")
 _LABELS = {
     "bleu": "BLEU",
     "entity_f1": "Entity F1",
@@ -35,7 +37,9 @@ def model_card(record: dict[str, Any], folder: str) -> ModelCard:
     )
     return ModelCard.from_template(
         metadata,
-        template_path=str(_TEMPLATE),
+        template_str=f"{_template('card_opening')}\n{_template('model_card')}",
+        model_name=recipe["model_name"],
+        recipe_name=_as_text(Path(recipe["name"]).name),
         name=name,
         folder=folder,
         command=_command(settings, folder) if benchmark else None,
@@ -48,6 +52,40 @@ def model_card(record: dict[str, Any], folder: str) -> ModelCard:
         **settings,
         **result,
     )
+
+
+def plain_card(model_name: str, repo_id: str) -> ModelCard:
+    """For a checkpoint that comes with no record of its training."""
+    return ModelCard.from_template(
+        ModelCardData(library_name="kbdialog", tags=["kb-dialogue", model_name]),
+        template_str=_template("card_opening"),
+        name=_as_text(repo_id),
+        model_name=model_name,
+        folder=repo_id,
+    )
+
+
+def dataset_card(
+    benchmark: Benchmark | None, files: Mapping[str, str], **export: Any
+) -> DatasetCard:
+    """`files` holds each source file's provenance, and `export` the metadata of Parquet files."""
+    return DatasetCard.from_template(
+        DatasetCardData(tags=["kb-dialogue"], **export),
+        template_str=_template("dataset_card"),
+        benchmark=benchmark,
+        files=files,
+        is_export=bool(export),
+        has_kb=len(export.get("configs", ())) > 1,
+    )
+
+
+def _template(name: str) -> str:
+    return Path(__file__).with_name(f"{name}.md").read_text(encoding="utf-8")
+
+
+def _as_text(text: str) -> str:
+    """Neither Markdown nor HTML."""
+    return re.sub(r"[^\w .,/-]|_", lambda sign: f"&#{ord(sign[0])};", text)
 
 
 def _command(settings: dict[str, Any], folder: str) -> str:

@@ -23,7 +23,7 @@ from transformers.utils import ModelOutput
 from ..data.replies import Reply
 from ..errors import InputError
 from ..trie.row_paths import encode_as_text
-from .processing import IGNORED, DialogueProcessor, pad
+from .processing import IGNORED, DialogueProcessor, pad, read_checkpoint_file, take_upload_options
 
 T = TypeVar("T")
 
@@ -58,6 +58,7 @@ class DialogueModel(PreTrainedModel, GenerationMixin):
     def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
         name = pretrained_model_name_or_path
         processor = cls.processor_class.from_pretrained(name, **kwargs)
+        read_checkpoint_file(str(name), "generation_config.json", **kwargs)
         wants_report = kwargs.pop("output_loading_info", False)
         kwargs |= {"use_safetensors": True, "output_loading_info": True}
         try:
@@ -71,9 +72,13 @@ class DialogueModel(PreTrainedModel, GenerationMixin):
         return (model, report) if wants_report else model
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
-        if self.processor is not None and kwargs.get("is_main_process", True):
-            self.processor.save_pretrained(Path(save_directory))
+        upload = take_upload_options(Path(save_directory), kwargs)
+        is_main = kwargs.get("is_main_process", True)
+        if self.processor is not None and is_main:
+            self.processor.save_pretrained(save_directory)
         super().save_pretrained(save_directory, **kwargs)
+        if upload and is_main:
+            self.push_to_hub(**upload)
 
     def _shift_right(self, labels: Tensor) -> Tensor:
         start = torch.full_like(labels[:, :1], self.config.decoder_start_token_id)

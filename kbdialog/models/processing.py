@@ -4,7 +4,7 @@ import json
 import os
 import random
 from collections.abc import Callable, Mapping, Sequence, Sized
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -103,23 +103,25 @@ class DialogueProcessor(ProcessorMixin):
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> Any:
         folder = Path(save_directory)
+        upload = take_upload_options(folder, kwargs)
         folder.mkdir(parents=True, exist_ok=True)
         (folder / KB_NAME).write_text(json.dumps(self.kb.to_dict()), encoding="utf-8")
-        return super().save_pretrained(str(folder), **kwargs)
+        saved = super().save_pretrained(str(folder), **kwargs)
+        if upload:
+            self.push_to_hub(**upload)
+        return saved
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, **kwargs: Any) -> Self:
         name = str(pretrained_model_name_or_path)
         options = {key: kwargs[key] for key in HUB_OPTIONS if kwargs.get(key) is not None}
-
-        def read(filename: str) -> Any:
-            return json.loads(Path(cached_file(name, filename, **options)).read_bytes())
-
+        read = partial(read_checkpoint_file, name, **options)
         filename = STATE_NAME
         try:
             state = read(filename)
             config, learnt = cls.config_class.from_dict(state["config"]), state["learnt"]
             kb = KnowledgeBase.from_dict(read(filename := KB_NAME))
+            read("tokenizer_config.json")
             read(filename := "tokenizer.json")
             tokenizer = AutoTokenizer.from_pretrained(name, config=config, **options)
         except InputError:
@@ -127,6 +129,25 @@ class DialogueProcessor(ProcessorMixin):
         except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
             raise InputError(f"{filename} of checkpoint {name} is missing or damaged.") from error
         return cls(tokenizer, config, kb, learnt)
+
+
+def take_upload_options(folder: Path, kwargs: dict[str, Any]) -> dict[str, Any]:
+    """`push_to_hub`'s arguments, if asked for. The stock upload would miss our own files."""
+    if not kwargs.pop("push_to_hub", False):
+        return {}
+    names = ("repo_id", "commit_message", "create_pr", "private", "revision", "token")
+    return {"repo_id": folder.name} | {name: kwargs.pop(name) for name in names if name in kwargs}
+
+
+def read_checkpoint_file(checkpoint: str, filename: str, **hub_options: Any) -> Any:
+    """One of its JSON files. Transformers would pass over some that are missing."""
+    options = {key: hub_options[key] for key in HUB_OPTIONS if hub_options.get(key) is not None}
+    try:
+        return json.loads(Path(cached_file(checkpoint, filename, **options)).read_bytes())
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(
+            f"{filename} of checkpoint {checkpoint} is missing or damaged: {error}"
+        ) from error
 
 
 def is_batch(messages: Any) -> bool:

@@ -18,7 +18,7 @@ from ..models.configuration import DialogueConfig
 
 BUILT_IN = ("default", "paper")
 SYNTHETIC = "synthetic"  # the data set of a run on the user's own table
-_SECTIONS = ("model", "generation", "training", "simulation")
+_SECTIONS = ("model", "generation", "training", "simulation", "optimizer")
 Settings = dict[str, Any]
 
 
@@ -30,6 +30,7 @@ class Recipe:
     generation: Settings
     training: Settings
     simulation: Settings  # of synthetic dialogues; empty for none
+    optimizer: Settings
 
     def config(self) -> DialogueConfig:
         try:
@@ -47,6 +48,14 @@ def load_recipe(model_name: str, name: str, dataset: str | None = None) -> Recip
     _check_keys(recipe.simulation, ("turns", "computes"), name, "simulation.")
     if not isinstance(turns := recipe.simulation.get("turns", 0), int) or turns < 0:
         raise InputError(f"Recipe {name}: `simulation.turns` must be a whole number, 0 or more.")
+    _check_keys(recipe.optimizer, ("muon", "embedding_learning_rate"), name, "optimizer.")
+    if (
+        not isinstance(rate := recipe.optimizer.get("embedding_learning_rate", 0), int | float)
+        or rate < 0
+    ):
+        raise InputError(
+            f"Recipe {name}: `optimizer.embedding_learning_rate` must be a number, 0 or more."
+        )
     _check_keys(recipe.model, _field_names(config_class), name, "model.")
     _check_keys(recipe.generation, ("num_beams", "length_penalty"), name, "generation.")
     _check_keys(recipe.training, _field_names(TrainingArguments), name, "training.")

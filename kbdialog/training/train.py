@@ -69,6 +69,7 @@ def train(
         score=partial(benchmark_scores, model, corpus.evaluation)
         if corpus.evaluation
         else partial(loss_per_token, model, processor.examples(corpus.dev)),
+        optimizer=recipe.optimizer,
         model=model,
         args=arguments,
         train_dataset=TurnDataset(mix(real, synthetic), seed),

@@ -1,21 +1,32 @@
 """The stock Trainer, with batches of like length, our dev score, and saves that fail clearly."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from transformers import Trainer, TrainerControl
 
 from .batching import LengthSampler
+from .muon import Muon
 from .run_folder import saving_to
 
 
 class DialogueTrainer(Trainer):
     control: TrainerControl
 
-    def __init__(self, score: Callable[[], dict[str, float]], **kwargs: Any) -> None:
-        """`score` rates the model on dev, and gives the same answer on every rank."""
+    def __init__(
+        self, score: Callable[[], dict[str, float]], optimizer: Mapping[str, Any], **kwargs: Any
+    ) -> None:
+        """`score` rates the model on dev, and gives the same answer on every rank. `optimizer` is
+        that section of a recipe."""
         super().__init__(eval_dataset=(), **kwargs)
-        self._score = score
+        self._score, self._settings = score, optimizer
+
+    def create_optimizer(self, *args: Any, **kwargs: Any) -> Any:
+        if self._settings.get("muon"):
+            rate, decay = self.args.learning_rate, self.args.weight_decay
+            embedding_rate = self._settings.get("embedding_learning_rate", rate)
+            self.optimizer = Muon(self.model, rate, decay, embedding_rate)
+        return super().create_optimizer(*args, **kwargs)
 
     def _get_train_sampler(self, train_dataset: Any = None) -> LengthSampler:
         per_step = self.args.train_batch_size * self.args.gradient_accumulation_steps

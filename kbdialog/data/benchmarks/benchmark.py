@@ -41,6 +41,7 @@ class Benchmark:
     read_entities: Callable[[str, str], Any]  # (protocol, split) -> that scorer's entity list
     read_kb: Callable[[], KnowledgeBase] | None = None  # None: each dialogue has its own table
     spell_value: Callable[[str, str | None], str] = keep_spelling
+    may_redistribute: bool = False
     caveat: str = ""  # how the data differs from what published systems saw
 
     def spell(self, reply: Reply) -> str:

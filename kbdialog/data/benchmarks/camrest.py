@@ -92,6 +92,7 @@ CAMREST = Benchmark(
     protocols=["gpt-ke"],
     credit="CamRest676 (Wen et al., 2017), in the split of Raghu et al. (2019); DDMN's copy.",
     license="CC BY 4.0, according to ConvLab's data card",
+    may_redistribute=True,
     read_split=read_split,
     read_entities=read_entities,
     read_kb=read_kb,

@@ -135,6 +135,7 @@ MULTIWOZ = Benchmark(
     credit="MultiWOZ 2.1 (Budzianowski et al., 2018; Eric et al., 2020; Zang et al., 2020), "
     "from ConvLab-2 (Zhu et al., 2020).",
     license="MIT (MultiWOZ) and Apache-2.0 (ConvLab-2)",
+    may_redistribute=True,
     read_split=read_split,
     read_entities=read_entities,
     read_kb=read_kb,

@@ -100,6 +100,8 @@ class EcoForConditionalGeneration(DialogueModel):
     ) -> EcoOutput:
         """With `labels`, the joint loss. Without, one decoder's logits, as `generate` needs them.
 
+        Turns whose `labels` are all -100 train the entity stage alone, and have no logits.
+
         Args:
             entity_labels: The entity's path; all -100 for a turn of D_tr, which has none.
             entity_input_ids: What the reply is written from, if not the path itself.
@@ -130,7 +132,13 @@ class EcoForConditionalGeneration(DialogueModel):
         if entity_input_ids is not None:
             entity_mask = entity_input_ids != self.config.pad_token_id
             entity = self.encoder.embed_tokens(entity_input_ids)
-        encoded, mask = self._encode_with_entity(history, encoded, mask, entity, entity_mask)
+        # Turns with no reply to learn skip its stage. One stays, so that no weight goes unused.
+        has_reply = (labels != IGNORED).any(1)
+        has_reply[0] |= ~has_reply.any()
+        stage = (history, encoded, mask, entity, entity_mask)
+        encoded, mask = self._encode_with_entity(*(tensor[has_reply] for tensor in stage))
+        labels = labels[has_reply]
+        statement_ids = None if statement_ids is None else statement_ids[has_reply]
 
         embedded = self._embed_reply(self._shift_right(labels), statement_ids)
         states = _decode(self.reply_decoder, embedded, encoded, mask)

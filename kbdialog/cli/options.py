@@ -1,0 +1,13 @@
+"""The arguments that several commands take."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Checkpoint = Annotated[str, Argument(help="A checkpoint's folder, or its repository on the Hub.")]
+OtherTable = Annotated[
+    list[Path] | None, Option(help="A table to use in place of the model's own.")
+]
+Revision = Annotated[str | None, Option(help="A branch, tag or commit of the repository.")]
+Token = Annotated[str | None, Option(help="A Hub token. By default, HF_TOKEN or your login.")]
