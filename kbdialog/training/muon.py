@@ -1,7 +1,7 @@
 """Muon (Jordan et al., 2024) for the layers' matrices, and AdamW for everything else.
 
-`torch.optim.Muon` takes matrices alone and one at a time, in bfloat16. Here those of one shape go
-through one batched product in float32, which on a CPU costs a small part of a step.
+`torch.optim.Muon` takes matrices alone, one at a time, and always in bfloat16, which many CPUs
+emulate slowly. Here those of one shape go through one batched product.
 """
 
 from collections import defaultdict
@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from transformers.modeling_layers import GradientCheckpointingLayer
 
 _MOMENTUM = 0.95
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
@@ -21,11 +22,14 @@ class Muon(torch.optim.AdamW):
     def __init__(
         self, model: nn.Module, lr: float, weight_decay: float, embedding_lr: float
     ) -> None:
+        layers = (m for m in model.modules() if isinstance(m, GradientCheckpointingLayer))
+        linears = (m for layer in layers for m in layer.modules() if isinstance(m, nn.Linear))
+        matrices = {m.weight: None for m in linears if m.out_features > 1}
         embeddings = {m.weight: None for m in model.modules() if isinstance(m, nn.Embedding)}
-        rest = [weight for weight in model.parameters() if weight not in embeddings]
+        rest = [w for w in model.parameters() if w not in matrices and w not in embeddings]
         groups = [
-            {"params": [w for w in rest if w.ndim == 2], "weight_decay": weight_decay},
-            {"params": [w for w in rest if w.ndim != 2]},
+            {"params": list(matrices), "weight_decay": weight_decay},
+            {"params": rest},
             {"params": list(embeddings), "lr": embedding_lr},
         ]
         super().__init__(groups, lr, weight_decay=0, fused=True)
@@ -61,7 +65,8 @@ def orthogonalise(matrices: Tensor) -> Tensor:
         return orthogonalise(matrices.mT).mT
     a, b, c = _NEWTON_SCHULZ
     x = matrices / torch.linalg.matrix_norm(matrices, keepdim=True).clamp(min=1e-7)
+    x = x.bfloat16() if x.is_cuda or torch.cpu.get_capabilities().get("avx512_bf16") else x
     for _ in range(_ITERATIONS):
         gram = x @ x.mT
         x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
-    return x
+    return x.to(matrices.dtype)

@@ -79,7 +79,7 @@ class Desk:
             for column, wish in self.wishes.items()
             if wish.condition.holds_at(self.table, row)
         }
-        overview = self.answers.filled(row, self.schema.columns[1 : _MOST_IN_OVERVIEW + 1])
+        overview = self.schema.columns[1 : _MOST_IN_OVERVIEW + 1]
         sketch = self.answers.about(row, asked or overview)
         return Act(sketch, "about", self.table.name, rows=[row], place=place)
 

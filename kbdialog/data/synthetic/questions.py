@@ -26,7 +26,7 @@ class Asker:
     def moves(self) -> Moves:
         desk = self.desk
         fresh = 0.35 if desk.has_searched or desk.focus is not None else 1
-        moves: Moves = {self.by_name: 26 * fresh, self.by_value: 1 * fresh}
+        moves: Moves = {self.by_name: 22 * fresh, self.by_value: 1 * fresh}
         moves |= {self.unknown_name: 7 * fresh, self.unknown_column: 1.5, self.off_topic: 4}
         moves |= {self.greeting: 2 * fresh**2, self.farewell: 1 / fresh}
         moves[self.follow_up] = 28 * (desk.focus is not None)

@@ -28,7 +28,10 @@ class Searcher:
         moves |= {self.count: 5 * fresh * computes, self.list_all: 9 * fresh * computes}
         moves[self.best] = 9 * fresh * bool(self.ordered)
         if desk.has_searched:
-            moves |= {self.refine: 16 if desk.is_answered else 45, self.drop: 10}
+            moves |= {
+                self.refine: 32 if desk.is_answered else 45,
+                self.drop: 16 if desk.is_answered else 40,
+            }
         if desk.is_answered:
             moves |= {self.another: 8, self.best_of_them: 3 * bool(self.ordered)}
             moves |= {self.count_them: 5 * computes, self.list_them: 8 * computes}

@@ -28,6 +28,8 @@ class EcoConfig(DialogueConfig):
         set_phrases: Ours. Wording that holds a value or a number and yet cites nothing, such as
             a firm's name. A reply may write each one whole.
         entity_loss_weight: Ours, unless 1. The weight of the entity loss in equation 17.
+        synthetic_reply_share: Ours. How often a synthetic turn trains the reply stage too. Its
+            few wordings are learnt long before the queries are.
         track_statements: Ours. The reply decoder is told which planned slots it has yet to write.
         reread_history: Equation 9. False is ours: the entity is encoded alone, and joins g_t.
         local_attention_init: Ours. A T5 from scratch starts with heads that favour neighbours.
@@ -53,6 +55,7 @@ class EcoConfig(DialogueConfig):
     embed_message_age: bool = False
     set_phrases: list[str] = field(default_factory=list)
     entity_loss_weight: float | int = 1.0
+    synthetic_reply_share: float | int = 1.0
     track_statements: bool = False
     reread_history: bool = True
     local_attention_init: bool = False

@@ -62,13 +62,21 @@ class QueryScheme:
         return TurnPaths(self.planner, self.vocabulary, reading)
 
     def examples(self, dialogues: Sequence[Dialogue]) -> list[Example]:
-        labeller = Labeller(self.planner)
-        labelled = (label_acts(self.planner, d) if d.acts else labeller.label(d) for d in dialogues)
-        features = [self._features(turn) for turns in labelled for turn in turns]
-        return [
-            Example(len(f["history"].tokens), partial(self._draw, f), bool(f["statement_ids"]))
-            for f in features
-        ]
+        labeller, examples = Labeller(self.planner), []
+        for dialogue in dialogues:
+            turns = (
+                label_acts(self.planner, dialogue) if dialogue.acts else labeller.label(dialogue)
+            )
+            share = self.config.synthetic_reply_share if dialogue.acts else 1
+            examples += [
+                Example(
+                    len(f["history"].tokens),
+                    partial(self._draw, f, share),
+                    bool(f["statement_ids"]),
+                )
+                for f in map(self._features, turns)
+            ]
+        return examples
 
     def _features(self, labelled: LabelledTurn) -> Features:
         reading, plan, sketch = labelled
@@ -92,10 +100,12 @@ class QueryScheme:
             "labels": labels,
         }
 
-    def _draw(self, features: Features, rng: random.Random) -> Features:
+    def _draw(self, features: Features, reply_share: float, rng: random.Random) -> Features:
         rate, unknown = self.config.word_dropout, self.vocabulary.unknown
         history = features["history"]
         dropped = drop_words(history.tokens, rate, self._markers, unknown, rng)
+        if reply_share < 1 and rng.random() >= reply_share:
+            features = features | {"labels": [IGNORED], "entity_input_ids": [self.vocabulary.eos]}
         return features | {"history": history._replace(tokens=dropped)}
 
     @staticmethod
