@@ -9,7 +9,7 @@ from transformers import set_seed
 
 from kbdialog import KnowledgeBase
 from kbdialog.data.replies import Fact
-from kbdialog.kb.text import NUMBER_WORDS, WORD, value_key
+from kbdialog.kb.text import DENIAL, NUMBER_WORDS, WORD, value_key
 from kbdialog.models.guard import FactGuard, ReplyWords
 from kbdialog.models.vocabulary import Vocabulary, build_tokenizer
 
@@ -48,6 +48,22 @@ def test_every_value_and_number_is_cited_exactly(variant, is_synthetic, historie
             assert not re.search(r"\d", stretch) and runs.isdisjoint({*keys, *NUMBER_WORDS}), (
                 stretch
             )
+
+
+def test_a_search_that_finds_rows_is_never_denied():
+    model = fit("eco-default")
+    set_seed(0)
+    inputs = model.processor(["any thai place?"] * 200)
+    output = model.generate(
+        **inputs, do_sample=True, temperature=20.0, top_k=0, return_dict_in_generate=True
+    )
+    denies = {True: [], False: []}
+    for reply, entity in zip(
+        output.replies, model.processor.batch_decode(output.entities), strict=True
+    ):
+        is_found = "<user1:cuisine>" in entity and "<row:none>" in entity
+        denies[is_found].append(bool(DENIAL.search(reply["text"])))
+    assert len(denies[True]) > 10 and not any(denies[True]) and any(denies[False])
 
 
 @pytest.fixture

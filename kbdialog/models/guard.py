@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from transformers import LogitsProcessor
 
-from ..kb.text import NUMBER_WORDS, value_key
+from ..kb.text import DENIAL, NUMBER_WORDS, value_key
 from .vocabulary import Vocabulary
 
 
@@ -21,6 +21,7 @@ class ReplyWords:
             for token, text in texts.items()
             if text and not any(map(str.isnumeric, text))
         }
+        self.denials = [token for token in self.keys if DENIAL.search(texts[token])]
         self.end = vocabulary.eos
         self.tokens = [*self.keys, self.end]
         self.tokens_by_key: dict[str, list[int]] = defaultdict(list)
@@ -51,6 +52,7 @@ class FactGuard(LogitsProcessor):
         completions: For each item of the batch, `ReplyWords.completions` of its table.
         slots: For each item, the slot tokens that have a fact.
         required: For each item, the slot tokens that must be written before the reply ends.
+        has_matches: For each item, whether words of denial are banned.
     """
 
     def __init__(
@@ -59,12 +61,14 @@ class FactGuard(LogitsProcessor):
         completions: Sequence[Mapping[str, list[int]]],
         slots: Sequence[Collection[int]],
         required: Sequence[Collection[int]] = (),
+        has_matches: Sequence[bool] = (),
     ) -> None:
         self._words = words
         self._completions = completions
         self._longest = [max(map(len, finishers), default=0) for finishers in completions]
         self._slots = slots
         self._required = [set(tokens) for tokens in required or [()] * len(slots)]
+        self._affirming = [item for item, is_so in enumerate(has_matches) if is_so]
         self._allowed: Tensor | None = None
 
     def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
@@ -89,6 +93,8 @@ class FactGuard(LogitsProcessor):
         for item, slots in enumerate(self._slots):
             allowed[item, self._completions[item].get("", [])] = False
             allowed[item, list(slots)] = True
+        for item in self._affirming:
+            allowed[item, self._words.denials] = False
         return allowed
 
     def _finishers(self, tokens: Sequence[int], item: int) -> list[int]:

@@ -45,7 +45,8 @@ class Labeller:
             table = witness.table if witness else self._named_table(readings[-1])
             rows = list(reply.rows[:MAX_ROWS]) if table else []
             turn = self._label_turn(reading, reply, rows[0].table if rows else table, rows, witness)
-            if not _denies_a_match(turn, reply):
+            # A denial of matches shows that the reply, or the query recovered for it, is wrong.
+            if not (turn.plan.withholds_matches(reading) and DENIAL.search(reply.text)):
                 yield turn
 
     def _offers_news(self, reply: Marked, reading: Reading) -> bool:
@@ -188,16 +189,6 @@ class Labeller:
             else:
                 return None
         return _joined(part for parts in sentences if None not in parts for part in parts if part)
-
-
-def _denies_a_match(turn: LabelledTurn, reply: Marked) -> bool:
-    """The reply or its recovered query is wrong. Either would teach the model to deny matches."""
-    reading, plan, _ = turn
-    values = (said for option in plan.query.options.values() for said in option.values(reading))
-    is_search = any(said.message == len(reading.messages) - 1 for said in values)
-    return (
-        is_search and not plan.rows and plan.result.unseen > 0 and bool(DENIAL.search(reply.text))
-    )
 
 
 def _joined(parts: Iterable[str]) -> Sketch | None:

@@ -58,6 +58,12 @@ class Plan:
         """The rows whose cells have slots. A list gives names alone."""
         return () if self.is_list else self.rows
 
+    def withholds_matches(self, reading: Reading) -> bool:
+        """Whether the user has just searched and found rows, none of which the reply names."""
+        values = (said for option in self.query.options.values() for said in option.values(reading))
+        is_search = any(said.message == len(reading.messages) - 1 for said in values)
+        return is_search and not self.rows and self.result.unseen > 0
+
 
 class Planner:
     def __init__(self, reader: Reader) -> None:

@@ -173,5 +173,6 @@ class QueryTurns:
             return compose(self._vocabulary.fill(ids, filled), self.schemes[item].kb)
 
         completions = [scheme.completions for scheme in self.schemes]
-        guard = FactGuard(self.schemes[0].words, completions, fillings, required)
+        has_matches = [plan.withholds_matches(turn.reading) for _, turn, plan in planned]
+        guard = FactGuard(self.schemes[0].words, completions, fillings, required, has_matches)
         return ReplyStage(entities, required, [guard], reply)
