@@ -95,6 +95,15 @@ def test_finished_and_dead_beams_may_only_end():
     assert scores.isfinite().nonzero().tolist() == [[0, EOS], [1, EOS], [2, 13]]
 
 
+def test_scores_are_overwritten_only_when_asked():
+    trie, prefixes = EntityTrie.from_sequences(TABLES["several"], EOS), torch.tensor([[0, 10]])
+    scores = torch.randn(1, VOCABULARY)
+    masked = TrieLogitsProcessor(trie)(prefixes, scores)
+    assert scores.isfinite().all()
+    assert TrieLogitsProcessor(trie, inplace=True)(prefixes, scores) is scores
+    assert torch.equal(scores, masked)
+
+
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16])
 def test_legal_scores_pass_unchanged_and_the_input_is_left_alone(dtype):
     scores = torch.randn(1, VOCABULARY).to(dtype)

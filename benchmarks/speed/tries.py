@@ -150,7 +150,7 @@ def measure(device: str, **_: object) -> Iterator[Figure]:
     yield Figure(f"{work}, built from token ids", "a dict trie", "10×", built)
 
     ours, stock = (
-        TrieLogitsProcessor(trie),
+        TrieLogitsProcessor(trie, inplace=True),
         PrefixConstrainedLogitsProcessor(prefix_function(root), 1),
     )
     peers = {

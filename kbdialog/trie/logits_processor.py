@@ -20,13 +20,18 @@ class TrieLogitsProcessor(LogitsProcessor):
         trie: One trie for the whole batch, or a list with one for each item.
         prompt_length: The leading decoder tokens that are not part of the entity: 1 for the
             start token of an encoder-decoder model, the padded prompt for a decoder-only one.
+        inplace: Overwrite the scores, which spares a tensor of the vocabulary's size each step.
+            `generate(output_logits=True)` then returns masked logits.
     """
 
-    def __init__(self, trie: EntityTrie | Sequence[EntityTrie], prompt_length: int = 1) -> None:
+    def __init__(
+        self, trie: EntityTrie | Sequence[EntityTrie], prompt_length: int = 1, inplace: bool = False
+    ) -> None:
         if prompt_length < 0:
             raise InputError(f"prompt_length must not be negative; got {prompt_length}.")
         self.trie = trie if isinstance(trie, EntityTrie) else EntityTrie.stack(trie)
         self.prompt_length = prompt_length
+        self.inplace = inplace
 
     def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
         if input_ids.shape[1] < self.prompt_length:
@@ -42,7 +47,8 @@ class TrieLogitsProcessor(LogitsProcessor):
         # token. The trie outranks them; their scores being lost, the tokens become equally likely.
         any_left = (kept > torch.finfo(kept.dtype).min).any(1, keepdim=True)
         kept = kept.where(any_left, -legal.counts[:, None].log().to(kept.dtype))
-        return torch.full_like(scores, -torch.inf).scatter_(1, legal.tokens, kept)
+        masked = scores if self.inplace else torch.empty_like(scores)
+        return masked.fill_(-torch.inf).scatter_(1, legal.tokens, kept)
 
     def _items(self, scores: Tensor) -> Tensor | None:
         if self.trie.table_count == 1:
