@@ -4,6 +4,8 @@ import copy
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
 
 import pytest
 import torch
@@ -13,6 +15,7 @@ from transformers import AutoModelForSeq2SeqLM, AutoProcessor, pipeline, set_see
 
 from kbdialog import InputError, KnowledgeBase
 from kbdialog.models.classes import load_model
+from kbdialog.pipeline import KbDialoguePipeline
 
 DECODINGS = [{}, {"num_beams": 3}]
 
@@ -247,3 +250,13 @@ def test_the_gpu_replies_as_the_cpu_does(model, histories, decoding):
         assert replies(model.cuda(), histories, **decoding) == on_cpu
     finally:
         model.cpu()
+
+
+def test_threads_that_share_a_pipeline_get_the_replies_of_one(model, histories, kb):
+    bot = KbDialoguePipeline(model, device="cpu", max_new_tokens=6)
+    # More tables than are kept indexed, so that threads evict one another's.
+    tables = [KnowledgeBase.from_records(kb.to_records()[start:]) for start in range(6)]
+    calls = list(zip(histories, cycle(tables), strict=False))
+    with ThreadPoolExecutor(4) as pool:
+        threaded = list(pool.map(lambda call: bot(call[0], kb=call[1]), calls))
+    assert threaded == [bot(history, kb=table) for history, table in calls]

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from tiny import fit, replies
+from tiny import draw, fit, replies
 
 from kbdialog import KnowledgeBase
 from kbdialog.data.dialogues import Dialogue, Message
@@ -11,6 +11,7 @@ from kbdialog.data.sample import sample_dialogues
 from kbdialog.kb.table import Table
 from kbdialog.models.eco.query.labels import Labeller
 from kbdialog.models.eco.query.plans import Query
+from kbdialog.models.processing import IGNORED
 
 OFFER = ["Any cheap thai place?", "Juniper Kitchen is in the harbour."]
 
@@ -159,3 +160,17 @@ def test_a_trained_model_follows_edits_and_keeps_cells_as_text(trained, kb):
     assert reply["text"] == "</s> [phone] Bar serves Nepali food in the harbour district."
     without = [row for row in kb.to_records() if row["name"] != "Forno Rosso"]
     assert answer(trained, "I am looking for a cheap italian restaurant.", kb=without)["rows"] == []
+
+
+@pytest.mark.parametrize("skipped", [[1], [0, 1, 2]], ids=["one turn", "every turn"])
+def test_a_turn_without_a_reply_trains_the_entity_stage_alone(dialogues, skipped):
+    model = fit("eco-default")
+    turns = draw(model, dialogues[:2])[:3]
+
+    def losses(chosen):
+        output = model(**model.processor.collate(chosen), num_items_in_batch=1)
+        return output.entity_loss.item(), output.reply_loss.item()
+
+    mute = [turn | {"labels": [IGNORED]} if n in skipped else turn for n, turn in enumerate(turns)]
+    replied = sum(losses([turn])[1] for n, turn in enumerate(turns) if n not in skipped)
+    assert losses(mute) == pytest.approx((losses(turns)[0], replied), rel=1e-4)

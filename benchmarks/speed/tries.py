@@ -61,7 +61,9 @@ def with_marisa(sequences: list[list[int]]) -> Callable[[int], Step]:
 
 def with_xgrammar(texts: list[str], tokenizer) -> Callable[[int], Step]:
     info = xgrammar.TokenizerInfo.from_huggingface(tokenizer, stop_token_ids=[EOS])
-    grammar = xgrammar.GrammarCompiler(info).compile_regex("|".join(texts))
+    grammar = xgrammar.GrammarCompiler(info, enable_dynamic_compilation=True).compile_regex(
+        "|".join(texts)
+    )
 
     def start(size: int) -> Step:
         matchers = [xgrammar.GrammarMatcher(grammar) for _ in range(size)]

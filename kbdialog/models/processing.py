@@ -114,7 +114,9 @@ class DialogueProcessor(ProcessorMixin):
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, **kwargs: Any) -> Self:
         name = str(pretrained_model_name_or_path)
-        options = {key: kwargs[key] for key in HUB_OPTIONS if kwargs.get(key) is not None}
+        options: dict[str, Any] = {
+            key: kwargs[key] for key in HUB_OPTIONS if kwargs.get(key) is not None
+        }
         read = partial(read_checkpoint_file, name, **options)
         filename = STATE_NAME
         try:
@@ -139,7 +141,7 @@ def take_upload_options(folder: Path, kwargs: dict[str, Any]) -> dict[str, Any]:
     return {"repo_id": folder.name} | {name: kwargs.pop(name) for name in names if name in kwargs}
 
 
-def read_checkpoint_file(checkpoint: str, filename: str, **hub_options: Any) -> Any:
+def read_checkpoint_file(checkpoint: str, filename: str, /, **hub_options: Any) -> Any:
     """One of its JSON files. Transformers would pass over some that are missing."""
     options = {key: hub_options[key] for key in HUB_OPTIONS if hub_options.get(key) is not None}
     try:

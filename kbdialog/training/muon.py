@@ -27,7 +27,7 @@ class Muon(torch.optim.AdamW):
         matrices = {m.weight: None for m in linears if m.out_features > 1}
         embeddings = {m.weight: None for m in model.modules() if isinstance(m, nn.Embedding)}
         rest = [w for w in model.parameters() if w not in matrices and w not in embeddings]
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": list(matrices), "weight_decay": weight_decay},
             {"params": rest},
             {"params": list(embeddings), "lr": embedding_lr},
