@@ -1,13 +1,15 @@
 import json
+from dataclasses import replace
 
 import pytest
 import torch
 from huggingface_hub import ModelCard
 from tiny import VARIANTS, assert_same_weights, fit, short
 
-from kbdialog import InputError
+from kbdialog import InputError, KnowledgeBase
 from kbdialog.models.classes import load_model
 from kbdialog.training.batching import LengthSampler, TurnDataset
+from kbdialog.training.corpus import Corpus
 from kbdialog.training.recipe import load_recipe
 from kbdialog.training.train import train
 
@@ -50,6 +52,14 @@ def test_nothing_is_overwritten(corpus, tmp_path):
         with pytest.raises(InputError, match=cause):
             train(short("cmet-default"), corpus, folder, resume=True)
     assert {path: path.read_bytes() for path in (tmp_path / "run").iterdir()} == before
+
+
+def test_a_runs_digest_covers_each_dialogues_own_table_even_an_empty_one(kb, dialogues):
+    corpora = [
+        Corpus.from_dialogues(kb, [replace(dialogues[0], kb=own)])
+        for own in (None, KnowledgeBase(), kb)
+    ]
+    assert len({corpus.description["sha256"] for corpus in corpora}) == 3
 
 
 def test_relex_draws_fresh_rows_for_each_copy_and_epoch(dialogues):

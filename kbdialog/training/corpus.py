@@ -36,7 +36,7 @@ class Corpus:
     def from_dialogues(cls, kb: KnowledgeBase, dialogues: Sequence[Dialogue] = ()) -> Self:
         train, dev = _split(dialogues, _DEV_SHARE)
         content = json.dumps(
-            [kb.to_dict(), [(d.messages, d.kb and d.kb.to_dict()) for d in dialogues]]
+            [kb, [(d.messages, d.kb) for d in dialogues]], default=KnowledgeBase.to_dict
         )
         digest = hashlib.sha256(content.encode()).hexdigest()
         return cls(kb, train, dev, {"rows": len(kb), "dialogues": len(dialogues), "sha256": digest})
