@@ -6,6 +6,7 @@ from unittest.mock import patch
 
 import torch
 from timing import Figure, compare, size_ratio
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.profiler import profile
 
 from kbdialog import CmetConfig
@@ -47,10 +48,12 @@ def measure(device: str, **_: object) -> Iterator[Figure]:
             return ours()
 
     torch.testing.assert_close(ours(), theirs(), rtol=1e-3, atol=1e-4)
-    work, against = (
-        f"CMET's memory, {ROWS:,} rows of {COLUMNS}",
-        "the dense mask, in fused attention",
+    work, peak = f"CMET's memory, {ROWS:,} rows of {COLUMNS}", peak_bytes(ours, device)
+    with sdpa_kernel(SDPBackend.MATH):
+        plain = size_ratio(peak, peak_bytes(theirs, device))
+    yield Figure(f"{work}, peak memory", "the dense mask, with its matrix of scores", "8×", plain)
+    against = "the dense mask, in fused attention"
+    yield Figure(
+        f"{work}, peak memory", against, "8×", size_ratio(peak, peak_bytes(theirs, device))
     )
-    sizes = size_ratio(peak_bytes(ours, device), peak_bytes(theirs, device))
-    yield Figure(f"{work}, peak memory", against, "8×", sizes)
     yield Figure(f"{work}, time", against, "1×", compare(ours, theirs, 3))

@@ -59,7 +59,7 @@ class Residual(nn.Module):
 def feed_forward(config: CmetConfig) -> nn.Module:
     return nn.Sequential(
         nn.Linear(config.hidden_size, config.intermediate_size),
-        nn.ReLU(),
+        nn.ReLU(inplace=True),  # the widest tensor, so a copy would set the peak memory
         nn.Linear(config.intermediate_size, config.hidden_size),
     )
 
