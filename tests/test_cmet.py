@@ -9,8 +9,10 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from kbdialog import CmetConfig, InputError, KnowledgeBase
 from kbdialog.data.dialogues import Dialogue, Message
-from kbdialog.models.cmet.linking import NO_LINK, l21_norm
+from kbdialog.models.cmet.features import Feature
+from kbdialog.models.cmet.linking import NO_LINK, Context, best_by_tag, l21_norm
 from kbdialog.models.cmet.memory import PADDING_ROW, MemoryGenerator, MemoryLayer
+from kbdialog.models.cmet.turn import FEATURES, NO_TAG
 
 
 def dense_attend(layer, states, rows):
@@ -181,6 +183,35 @@ def test_only_the_best_matching_rows_enter_the_default_memory(kb):
     turn = fit("cmet-default", max_rows=3).processor("Any cheap thai place?")["turns"].turns[0]
     rows = {entity.fact.row for entity in turn.entities} - {None}
     assert {kb.record(row)["name"] for row in rows} > {"Juniper Kitchen"} and len(rows) == 3
+
+
+def test_cells_are_told_which_columns_were_named_and_which_values_were_refused():
+    messages = [
+        Message("user", "A cheap thai place, and its district."),
+        Message("assistant", "Anything else?"),
+        Message("user", "Make that italian. What is the phone?"),
+    ]
+    turn = fit("cmet-default", max_rows=None).processor(messages)["turns"].turns[0]
+    cells = [
+        (e.fact, bits) for e, bits in zip(turn.entities, turn.memory[:, FEATURES], strict=True)
+    ]
+
+    def marked(feature):
+        return [fact for fact, bits in cells if fact.row and bits & feature]
+
+    assert {fact.column for fact in marked(Feature.COLUMN_IN_QUESTION)} == {"phone"}
+    assert {fact.column for fact in marked(Feature.COLUMN_IN_EARLIER_QUESTION)} == {"district"}
+    refused = {fact.text for fact in marked(Feature.CONFLICTS)}
+    assert refused >= {"thai", "expensive"} and refused.isdisjoint({"italian", "cheap"})
+    kb, conflicting = turn.reader.kb, {fact.row for fact in marked(Feature.ROW_CONFLICTS)}
+    left = [kb.record(row) for row in kb.rows() if row not in conflicting]
+    assert {(row["cuisine"], row["price"]) for row in left} == {("italian", "cheap")}
+
+
+def test_a_tag_is_raised_by_its_best_cell_and_other_tokens_by_nothing():
+    context = Context(torch.zeros(1), tags=torch.tensor([[3, NO_TAG, 3, 1]]))
+    scores = torch.tensor([[[0.5, 9.0, 2.0, -1.0]]])
+    assert best_by_tag(scores, context, vocab_size=5).tolist() == [[[0, -1, 0, 2, 0]]]
 
 
 def test_a_table_too_large_points_to_eco():

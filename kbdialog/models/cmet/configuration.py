@@ -28,6 +28,7 @@ class CmetConfig(DialogueConfig):
             memory, and a tag links only to a value of its own type.
         link_any_equal: Ours. Linking also rewards, and pools, all the cells with the right value.
         feed_links: Ours. The decoder and the linker are told what has been linked (section 4.6).
+        cells_raise_tags: Ours. A tag is likelier where the linker finds a good cell for it.
         mask_everywhere: Ours. A masked value is masked in the history and the table alike.
         norm_first: Ours. Layer normalisation comes before each sublayer, not after it.
     """
@@ -53,6 +54,7 @@ class CmetConfig(DialogueConfig):
     values_only_memory: bool = False
     link_any_equal: bool = False
     feed_links: bool = False
+    cells_raise_tags: bool = False
     mask_everywhere: bool = False
     norm_first: bool = False
 

@@ -4,7 +4,9 @@ that training never saw. They are bits of one integer."""
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from enum import IntFlag, auto
+from functools import lru_cache
 
+from ...kb.text import WORD, fold
 from .reading import Entity, Utterance, stem
 
 
@@ -16,7 +18,12 @@ class Feature(IntFlag):
     IN_EARLIER_REPLY = auto()
     PARTLY_IN_QUESTION = auto()
     PARTLY_IN_EARLIER_QUESTION = auto()
+    # Its column: the user has said its name, or last asked for another value of it.
+    COLUMN_IN_QUESTION = auto()
+    COLUMN_IN_EARLIER_QUESTION = auto()
+    CONFLICTS = auto()
     # Its row.
+    ROW_CONFLICTS = auto()
     ONE_MATCH = auto()
     TWO_MATCHES = auto()
     THREE_MATCHES = auto()
@@ -46,6 +53,7 @@ _AGES = [_BITS[name] for name in ("AGE_1", "AGE_2", "AGE_3", "OLDER")]
 _MATCHES = [0, *(_BITS[name] for name in ("ONE_MATCH", "TWO_MATCHES", "THREE_MATCHES"))]
 _NOW, _EARLIER = _BITS["IN_QUESTION"], _BITS["IN_EARLIER_QUESTION"]
 _PARTLY_NOW, _PARTLY_EARLIER = _BITS["PARTLY_IN_QUESTION"], _BITS["PARTLY_IN_EARLIER_QUESTION"]
+_COLUMN_BITS = ("COLUMN_IN_QUESTION", "COLUMN_IN_EARLIER_QUESTION")
 _REPLIED = _BITS["IN_LAST_REPLY"] | _BITS["IN_EARLIER_REPLY"]
 
 
@@ -89,6 +97,8 @@ class _Said:
     def __init__(self, utterances: Sequence[Utterance]) -> None:
         self._values: dict[str, int] = defaultdict(int)
         self._words: dict[int, set[str]] = {_PARTLY_NOW: set(), _PARTLY_EARLIER: set()}
+        self._wishes: dict[str, set[str]] = {}  # by column, from the newest question to give one
+        self._columns = lru_cache(None)(self._where_column)
         self.recency: dict[str, float] = {}
         last = {role: number for number, (role, _) in enumerate(utterances)}
         for number, (role, tokens) in enumerate(utterances):
@@ -102,12 +112,25 @@ class _Said:
                 if role == "user":
                     words = token.words if token.kinds else {stem(token.key)}
                     self._words[_PARTLY_NOW if is_last else _PARTLY_EARLIER] |= words
+            if role == "user":
+                kinds = {kind for token in tokens for kind in token.kinds}
+                self._wishes |= {k: {t.key for t in tokens if k in t.kinds} for k in kinds}
 
     def where(self, cell: Entity) -> int:
         bits = self._values.get(cell.key, 0)
         for partly, words in self._words.items():
             bits |= partly * (not cell.words.isdisjoint(words))
-        return bits
+        wanted = self._wishes.get(cell.kinds[0], (cell.key,))
+        return bits | self._columns(cell.kinds[0]) | _BITS["CONFLICTS"] * (cell.key not in wanted)
+
+    def _where_column(self, column: str) -> int:
+        """A word names a column by starting a word of its header: "price" names `pricerange`."""
+        header = WORD.findall(fold(column).replace("_", " "))
+        return sum(
+            _BITS[name]
+            for name, words in zip(_COLUMN_BITS, self._words.values(), strict=True)
+            if any(part.startswith(word) for word in words if len(word) > 3 for part in header)
+        )
 
 
 def _row_matches(cells: Sequence[int]) -> int:
@@ -118,6 +141,7 @@ def _row_matches(cells: Sequence[int]) -> int:
         _MATCHES[min(matches, 3)]
         | _BITS["ROW_IN_QUESTION"] * is_asked
         | _BITS["ROW_NAMED"] * is_named
+        | _BITS["ROW_CONFLICTS"] * any(cell & _BITS["CONFLICTS"] for cell in cells)
     )
 
 

@@ -37,17 +37,21 @@ class Linker(nn.Module):
             self.feedback = nn.Linear(config.hidden_size, config.hidden_size)
             self.recall = nn.Linear(config.hidden_size, 3)
 
-    def forward(self, states: Tensor, tags: Tensor, earlier: Tensor, context: Context) -> Tensor:
-        """log p^st: (batch, steps, entities).
+    def forward(self, states: Tensor, earlier: Tensor, context: Context) -> Tensor:
+        """How well each entity suits each state: (batch, steps, entities).
 
-        `states` are those that wrote `tags`. `earlier` is (batch, length >= steps): the links of
-        the reply so far, ending with the one before the last step.
+        `earlier` is (batch, length >= steps): the links of the reply so far, ending with the one
+        before the last step.
         """
         # Unscaled, as the paper writes it, the product of two normalised vectors saturates.
         scores = (states @ context.entities.mT).float() * states.shape[-1] ** -0.5
         if self.config.feed_links:
             marks = _marks(earlier, context, states.shape[1])
             scores = scores + (marks * self.recall(states).float()[:, :, None]).sum(-1)
+        return scores
+
+    def log_probs(self, scores: Tensor, tags: Tensor, context: Context) -> Tensor:
+        """log p^st, from the scores of the states that wrote `tags`."""
         allowed = context.memory_mask[:, None, -scores.shape[2] :]
         if self.config.values_only_memory:
             allowed = allowed & (context.tags[:, None] == tags[..., None])
@@ -83,6 +87,15 @@ def _marks(links: Tensor, context: Context, steps: int) -> Tensor:
         mark(rows, has_linked & latest),
     )
     return torch.stack(marks, -1)
+
+
+def best_by_tag(scores: Tensor, context: Context, vocab_size: int) -> Tensor:
+    """For each tag its best entity's score, and 0 for other tokens: (batch, steps, vocabulary)."""
+    tags = context.tags[:, None].expand_as(scores)
+    best = scores.new_zeros(*scores.shape[:2], vocab_size)
+    return best.scatter_reduce(
+        2, tags.clamp(min=0), scores * (tags >= 0), "amax", include_self=False
+    )
 
 
 def choose(log_probs: Tensor, context: Context, any_equal: bool) -> Tensor:

@@ -14,7 +14,7 @@ from ..modeling import DialogueModel, new_cache, require_turns, until_end
 from .configuration import CmetConfig
 from .features import FEATURE_COUNT
 from .layers import DecoderLayer, EncoderLayer, final_norm, sinusoids
-from .linking import NO_LINK, Context, Linker, choose, l21_norm, linking_loss
+from .linking import NO_LINK, Context, Linker, best_by_tag, choose, l21_norm, linking_loss
 from .memory import MemoryGenerator
 from .processing import CmetProcessor, CmetTurns
 
@@ -110,12 +110,16 @@ class CmetForDialogue(DialogueModel):
             assert decoder_input_ids is not None
             cache = new_cache() if cache is None else cache
             states = self._decode_linking(decoder_input_ids, context, cache)
-            return CmetOutput(logits=self.lm_head(states), cache=cache if use_cache else None)
+            logits = self._head(
+                states, self.linker(states, self._trail(cache)[1], context), context
+            )
+            return CmetOutput(logits=logits, cache=cache if use_cache else None)
 
         earlier = nn.functional.pad(link_labels[:, :-1], (1, 0), value=NO_LINK)
         states = self._decode(self._shift_right(labels), earlier, context)
-        logits = self.lm_head(states)  # p^v
-        log_probs = self.linker(states, labels, earlier, context)
+        scores = self.linker(states, earlier, context)
+        logits = self._head(states, scores, context)  # p^v
+        log_probs = self.linker.log_probs(scores, labels, context)
         tokens = self._token_count(labels, num_items_in_batch)
         sketch = self._reply_loss(logits, labels) / tokens  # L_v
         link = linking_loss(log_probs, link_labels, context, self.config.link_any_equal) / tokens
@@ -124,6 +128,12 @@ class CmetForDialogue(DialogueModel):
         return CmetOutput(
             loss=loss, logits=logits, sketch_loss=sketch, link_loss=link, l21_loss=l21
         )
+
+    def _head(self, states: Tensor, scores: Tensor, context: Context) -> Tensor:
+        logits = self.lm_head(states)
+        if self.config.cells_raise_tags:
+            return logits + best_by_tag(scores, context, logits.shape[-1])
+        return logits
 
     def _context(self, input_ids: Any, attention_mask: Any, inputs: dict[str, Any]) -> Context:
         tensors = {name: t for name, t in inputs.items() if name.startswith(("input_", "memory_"))}
@@ -173,7 +183,8 @@ class CmetForDialogue(DialogueModel):
             links = torch.full_like(chunk, NO_LINK)
             if cache.get_seq_length() and starts_with_tag.any():
                 written_by, earlier = self._trail(cache)
-                log_probs = self.linker(written_by[:, -1:], chunk[:, :1], earlier, context)
+                scores = self.linker(written_by[:, -1:], earlier, context)
+                log_probs = self.linker.log_probs(scores, chunk[:, :1], context)
                 best = choose(log_probs[:, 0], context, self.config.link_any_equal)
                 links[:, 0] = best.where(starts_with_tag, NO_LINK)
             states.append(self._decode(chunk, links, context, cache))
