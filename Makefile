@@ -1,7 +1,8 @@
 PYTHON ?= python3
+CHECKPOINT ?= runs/eco-camrest
 BIN := .venv/bin
 
-.PHONY: demo test test-install
+.PHONY: benchmark demo test test-install
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py
@@ -14,6 +15,12 @@ test: .venv/installed
 
 test-install: .venv/installed
 	PYTHON=$(PYTHON) tests/install.sh
+
+# xgrammar would bring Triton, which only a GPU needs.
+benchmark: .venv/installed
+	$(BIN)/pip install --quiet --no-deps apache-tvm-ffi==0.1.16 xgrammar==0.2.9
+	$(BIN)/pip install --quiet llguidance==1.9.1 marisa-trie==1.4.2 matplotlib==3.11.2
+	$(BIN)/python benchmarks/speed/run.py $(CHECKPOINT) $(OPTIONS)
 
 .venv/installed: setup.cfg requirements-dev.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv

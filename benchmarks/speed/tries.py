@@ -1,12 +1,14 @@
 """The mask step and the trie itself, against a dict trie and three libraries.
 
 One job is the mask step at every position of a batch of rows, from scores to masked scores. The
-grammar engines keep a matcher for each sequence, as their docs advise. Making one is not timed.
+grammar engines keep a matcher for each sequence, as their docs advise. Making one is not timed, and
+nor is a first pass over the same rows, which fills their caches.
 """
 
 import random
 import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import llguidance
 import llguidance.hf
@@ -21,6 +23,7 @@ from transformers import AutoTokenizer, PrefixConstrainedLogitsProcessor
 from kbdialog import EntityTrie, TrieLogitsProcessor
 
 ROWS, EOS = 100_000, 2
+XGRAMMAR_ROWS = 1000  # at 100,000 its first pass over one row takes minutes
 Step = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
 
 
@@ -128,6 +131,26 @@ def check(ours: Step, theirs: Step, paths: torch.Tensor, scores: torch.Tensor, e
         assert all(mask.gather(1, paths[:, length, None]).all() for mask in (mine, other))
 
 
+def mask_step(
+    peer: str,
+    start: Callable[[int], Step],
+    sequences: list[list[int]],
+    count: int,
+    target: str,
+    vocab_size: int,
+    device: str,
+) -> Figure:
+    ours = TrieLogitsProcessor(EntityTrie.from_sequences(sequences, EOS), inplace=True)
+    chosen, shortest = random.Random(0).sample(sequences, count), min(map(len, sequences))
+    paths = torch.tensor([[EOS, *sequence[:shortest]] for sequence in chosen], device=device)
+    scores = torch.zeros(count, vocab_size, device=device)
+    check(ours, start(count), paths, scores, exact="trie" in peer)
+    pairs = [(walk(ours, paths, scores), walk(start(count), paths, scores)) for _ in range(7)]
+    return Figure(
+        f"Mask step, batch of {count}, {len(sequences):,} rows", peer, target, ratio(pairs)
+    )
+
+
 def dict_bytes(root: dict) -> int:
     """The dicts alone: their keys are shared with the input."""
     total, pending = 0, [root]
@@ -151,29 +174,13 @@ def measure(device: str, **_: object) -> Iterator[Figure]:
     )
     yield Figure(f"{work}, built from token ids", "a dict trie", "10×", built)
 
-    ours, stock = (
-        TrieLogitsProcessor(trie, inplace=True),
-        PrefixConstrainedLogitsProcessor(prefix_function(root), 1),
-    )
+    stock = PrefixConstrainedLogitsProcessor(prefix_function(root), 1)
+    race = partial(mask_step, vocab_size=len(tokenizer), device=device)
+    yield race("the stock prefix processor, dict trie", lambda _: stock, sequences, 128, "20×")
     peers = {
-        "`PrefixConstrainedLogitsProcessor`, dict trie": lambda: lambda _: stock,
-        "`marisa-trie`": lambda: with_marisa(sequences),
-        "`xgrammar`": lambda: with_xgrammar(texts, tokenizer),
-        "`llguidance`": lambda: with_llguidance(texts, tokenizer),
+        "`marisa-trie`": (with_marisa(sequences), sequences),
+        "`xgrammar`": (with_xgrammar(texts[:XGRAMMAR_ROWS], tokenizer), sequences[:XGRAMMAR_ROWS]),
+        "`llguidance`": (with_llguidance(texts, tokenizer), sequences),
     }
-    rng, shortest = random.Random(0), min(map(len, sequences))
-    for number, (name, build) in enumerate(peers.items()):
-        start = build()
-        for count in (1, 16, 128) if number else (128,):
-            scores = torch.zeros(count, len(tokenizer), device=device)
-            batches = [
-                torch.tensor(
-                    [[EOS, *s[:shortest]] for s in rng.sample(sequences, count)], device=device
-                )
-                for _ in range(6)
-            ]
-            check(ours, start(count), batches.pop(), scores, exact=number < 2)
-            pairs = [(walk(ours, b, scores), walk(start(count), b, scores)) for b in batches]
-            yield Figure(
-                f"Mask step, batch of {count}", name, "1×" if number else "20×", ratio(pairs)
-            )
+    for name, (start, rows) in peers.items():
+        yield from (race(name, start, rows, count, "1×") for count in (1, 16, 128))
