@@ -124,7 +124,7 @@ class EntityTrie:
 
     @property
     def table_count(self) -> int:
-        return len(self._root_hashes)
+        return self._root_hashes.shape[0]
 
     def to(self, device: Any, non_blocking: bool = False) -> Self:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
@@ -144,48 +144,56 @@ class EntityTrie:
 
     def next_tokens(self, prefixes: Tensor, items: Tensor | None = None) -> NextTokens:
         """The set E of equation 7. A finished or illegal prefix may only take the end token."""
-        prefixes = prefixes[:, : self.depth]
-        length = prefixes.shape[1]
+        length = min(prefixes.shape[1], self.depth)
+        prefixes = prefixes.narrow(1, 0, length)
         nodes = self._deepest_nodes(prefixes, items)
-        path = self._read(self._paths[nodes], length + 1)
-        is_legal = (path[:, :-1] == prefixes).all(1)
-        counts = self._child_counts[nodes] * is_legal  # 0 in a tail
+        path, forced = self._read(self._paths.take(nodes), length + 1).split([length, 1], 1)
+        is_legal = (path == prefixes).all(1, keepdim=True)
+        forced = forced.where(is_legal, self.eos_token_id)
+        if length >= len(self._widths) - 1:  # past the last branch
+            settled = torch.ones_like(is_legal).view(-1)
+            return NextTokens(forced.long(), settled.long(), settled)
 
-        width = self._widths[min(length, len(self._widths) - 1)]
-        siblings = torch.arange(width, device=self.device).minimum(counts[:, None] - 1)
-        children = self._child_tokens[self._first_children[nodes][:, None] + siblings]
-        forced = path[:, -1:].where(is_legal[:, None], self.eos_token_id)
+        counts = self._child_counts.take(nodes) * is_legal  # 0 in a tail
+        siblings = torch.arange(self._widths[length], device=self.device).minimum(counts - 1)
+        children = self._child_tokens.take(self._first_children.take(nodes) + siblings)
         settled = counts == 0
-        return NextTokens(forced.where(settled[:, None], children).long(), counts.clamp(1), settled)
+        tokens = forced.where(settled, children).long()
+        return NextTokens(tokens, counts.clamp(1).view(-1), settled.view(-1))
 
     def complete(self, prefixes: Tensor, items: Tensor | None = None) -> Tensor:
         nodes = self._deepest_nodes(prefixes[:, : self.depth], items)
-        return self._read(self._paths[nodes], self.depth).long()
+        return self._read(self._paths.take(nodes), self.depth).long()
 
     def lookup(self, sequences: Tensor, items: Tensor | None = None) -> Tensor:
         """Which sequence of its table each generated one is, or -1. Duplicates give the first."""
         sequences = sequences[:, : self.depth]
         has_ended = (sequences == self.eos_token_id).cumsum(1) > 0
         sequences = sequences.masked_fill(has_ended, self.eos_token_id)
-        paths = self._paths[self._deepest_nodes(sequences, items)]
+        paths = self._paths.take(self._deepest_nodes(sequences, items))
         is_whole = (self._read(paths, sequences.shape[1]) == sequences).all(1) & has_ended.any(1)
-        return (paths - self._first_paths[self._tables(sequences, items)]).where(is_whole, -1)
+        numbers = paths - self._first_paths.take(self._tables(sequences, items))
+        return numbers.view(-1).where(is_whole, -1)
+
+    # Below, each sequence's number stays a column, (sequences, 1), and is read with `take`: for one
+    # sequence a step's time is the number of tensor calls, and `[...]` is the dearest of them.
 
     def _tables(self, sequences: Tensor, items: Tensor | None) -> Tensor:
         if items is None or self.table_count == 1:
-            return sequences.new_zeros(len(sequences))
-        return items
+            return sequences.new_zeros(sequences.shape[0], 1)
+        return items.unsqueeze(1)
 
     def _deepest_nodes(self, prefixes: Tensor, items: Tensor | None) -> Tensor:
-        prefixes = prefixes[:, : len(self._widths) - 1]  # no node lies deeper
-        roots = self._root_hashes[self._tables(prefixes, items)]
-        steps = (prefixes + 1) * self._position_weights[: prefixes.shape[1]]
-        hashes = torch.cat([roots[:, None], steps], 1).cumsum(1)  # wraps around at 2**64
-        nodes = torch.searchsorted(self._hashes, hashes).clamp_(max=len(self._hashes) - 1)
-        depths = (self._hashes[nodes] == hashes).sum(1, keepdim=True) - 1
-        return nodes.gather(1, depths)[:, 0]
+        length = min(prefixes.shape[1], len(self._widths) - 1)  # no node lies deeper
+        roots = self._root_hashes.take(self._tables(prefixes, items))
+        weights = self._position_weights.narrow(0, 0, length)
+        steps = torch.addcmul(weights, prefixes.narrow(1, 0, length), weights)
+        hashes = torch.cat([roots, steps], 1).cumsum(1)  # wraps around at 2**64
+        nodes = torch.searchsorted(self._hashes, hashes).clamp_(max=self._hashes.shape[0] - 1)
+        return nodes.gather(1, (self._hashes.take(nodes) == hashes).sum(1, keepdim=True) - 1)
 
     def _read(self, paths: Tensor, length: int) -> Tensor:
         """The first `length` tokens of each path; its end token repeats."""
-        positions = self._path_starts[paths][:, None] + torch.arange(length, device=self.device)
-        return self._tokens[positions.minimum(self._path_starts[paths + 1][:, None] - 1)]
+        paths = paths.long()
+        positions = self._path_starts.take(paths) + torch.arange(length, device=self.device)
+        return self._tokens.take(positions.minimum(self._path_starts.take(paths + 1) - 1))

@@ -46,7 +46,7 @@ class TrieLogitsProcessor(LogitsProcessor):
         # Forced tokens, n-gram bans and minimum lengths run first and can ban every legal
         # token. The trie outranks them; their scores being lost, the tokens become equally likely.
         any_left = (kept > torch.finfo(kept.dtype).min).any(1, keepdim=True)
-        kept = kept.where(any_left, -legal.counts[:, None].log().to(kept.dtype))
+        kept = kept.where(any_left, -legal.counts.unsqueeze(1).log().to(kept.dtype))
         masked = scores if self.inplace else torch.empty_like(scores)
         return masked.fill_(-torch.inf).scatter_(1, legal.tokens, kept)
 
