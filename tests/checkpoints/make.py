@@ -27,11 +27,12 @@ CONVERSATIONS = [
     ],
 ]
 
-for name in ("eco-default", "eco-synthetic", "eco-paper", "cmet-default"):
-    folder = Path(__file__).with_name(f"v{FORMAT_VERSION}") / name
-    folder.mkdir(parents=True)
-    dialogues = synthetic(sample_kb(), 2000) if "synthetic" in name else sample_dialogues(300)
-    model = fit(name.replace("synthetic", "default"), dialogues=dialogues)
-    teach(model, dialogues, steps=500).save_pretrained(folder)
-    expected = {"conversations": CONVERSATIONS, "replies": replies(model, CONVERSATIONS)}
-    (folder / "expected.json").write_text(json.dumps(expected, indent=1) + "\n")
+if __name__ == "__main__":
+    for name in ("eco-default", "eco-synthetic", "eco-paper", "cmet-default"):
+        folder = Path(__file__).with_name(f"v{FORMAT_VERSION}") / name
+        folder.mkdir(parents=True)
+        dialogues = synthetic(sample_kb(), 2000) if "synthetic" in name else sample_dialogues(300)
+        model = fit(name.replace("synthetic", "default"), dialogues=dialogues)
+        teach(model, dialogues, steps=500).save_pretrained(folder)
+        expected = {"conversations": CONVERSATIONS, "replies": replies(model, CONVERSATIONS)}
+        (folder / "expected.json").write_text(json.dumps(expected, indent=1) + "\n")
