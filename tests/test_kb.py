@@ -53,6 +53,8 @@ def test_values_are_found_whatever_their_spelling(table, text, expected):
         ("golden curry", [("golden curry", "The Golden Curry")]),
         ("chiquito please", [("chiquito", "Chiquito Restaurant Bar")]),
         ("the golden wok", [("golden wok", "Golden Wok")]),
+        ("Golden Wok's phone", [("Golden Wok", "Golden Wok")]),
+        ("golden_wok 's phone", [("golden_wok", "Golden Wok")]),
         ("a golden restaurant worth 02135", []),
     ],
 )

@@ -11,6 +11,7 @@ from kbdialog.data.sample import sample_dialogues
 from kbdialog.kb.table import Table
 from kbdialog.models.eco.query.labels import Labeller
 from kbdialog.models.eco.query.plans import Query
+from kbdialog.models.eco.query.slots import facts
 from kbdialog.models.processing import IGNORED
 
 OFFER = ["Any cheap thai place?", "Juniper Kitchen is in the harbour."]
@@ -174,3 +175,17 @@ def test_a_turn_without_a_reply_trains_the_entity_stage_alone(dialogues, skipped
     mute = [turn | {"labels": [IGNORED]} if n in skipped else turn for n, turn in enumerate(turns)]
     replied = sum(losses([turn])[1] for n, turn in enumerate(turns) if n not in skipped)
     assert losses(mute) == pytest.approx((losses(turns)[0], replied), rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("Any expensive korean place?", ["0"]),
+        ("Any expensive thai place?", ["1"]),
+        ("Any thai place?", ["2", "two"]),
+    ],
+)
+def test_only_a_plural_count_can_be_spelt_in_words(scheme, question, expected):
+    *_, turn = Labeller(scheme.planner).label(Dialogue(conversation(question, "Let me see.")))
+    found = facts(turn.plan, turn.reading, scheme.reader).values()
+    assert [fact.text for fact in found if fact.source == "count"] == expected

@@ -158,7 +158,7 @@ class MentionFinder:
         for count in range(1, len(words) - start + 1):
             joined += words[start + count - 1]
             if count == 1 or len(joined) >= _SHORTEST_SPLIT_KEY or not joined.isalpha():
-                whole = self._whole_value(joined, count) or whole
+                whole = self._whole_value(joined, count, words[start + count - 1]) or whole
             keys = self._completions(joined)
             if not keys:
                 break
@@ -174,7 +174,7 @@ class MentionFinder:
     def _resolve(self, key: str) -> str:
         return key if key in self._columns else self._aliases[key]
 
-    def _whole_value(self, joined: str, count: int) -> _Match | None:
+    def _whole_value(self, joined: str, count: int, last_word: str) -> _Match | None:
         if joined in self._columns:
             return _Match(joined, count)
         if self._ordinary_words is None:
@@ -182,6 +182,8 @@ class MentionFinder:
         # "the Nirala" may lose its article, but "the place" may not.
         if joined in self._aliases and (count > 1 or joined not in self._ordinary_words):
             return _Match(self._aliases[joined], count)
+        if last_word in _SUFFIXES:
+            return None  # the "s" of "Ada's" is a word of its own, and its apostrophe must stay
         for suffix in _SUFFIXES:
             stem = joined.removesuffix(suffix)
             is_inflected = len(stem) > 2 if suffix == "s" else len(stem) > 3

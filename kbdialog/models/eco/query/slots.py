@@ -15,7 +15,7 @@ from .reading import TOOL, Reader, Reading
 COUNT, COUNT_IN_WORDS = Marker("<count>"), Marker("<count:words>")
 QUERY, LIST = Marker("<query>"), Marker("<list>")
 MAX_ECHOES = 2  # of one kind
-_WORDS = {1: "one"} | {value: word for word, value in NUMBER_WORDS.items() if value <= 20}
+_WORDS = {value: word for word, value in NUMBER_WORDS.items() if value <= 20}
 _WORDS[12] = "twelve"
 
 
@@ -98,7 +98,8 @@ def _table_facts(plan: Plan, reading: Reading, kb: KnowledgeBase) -> Iterator[tu
     if plan.query.table is not None:
         count = len(plan.result.matches)
         yield COUNT, Fact(str(count), "count")
-        yield COUNT_IN_WORDS, Fact(_WORDS.get(count, str(count)), "count")
+        if count > 1:  # "no" and "one" are ordinary words, which need other grammar around them
+            yield COUNT_IN_WORDS, Fact(_WORDS.get(count, str(count)), "count")
 
 
 def _echoes(reading: Reading) -> Iterator[tuple[Marker, Fact]]:
