@@ -11,7 +11,7 @@ test: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-install: .venv/installed
 	PYTHON=$(PYTHON) tests/install.sh
@@ -24,5 +24,5 @@ benchmark: .venv/installed
 
 .venv/installed: setup.cfg requirements-dev.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --requirement requirements-dev.txt --editable .
+	$(BIN)/pip install --quiet --no-compile --requirement requirements-dev.txt --editable .
 	touch $@

@@ -78,12 +78,12 @@ def test_a_run_killed_at_any_write_resumes(corpus, tmp_path, unbroken):
 
 @pytest.mark.parametrize("variant", ["eco-paper", "cmet-default"])
 def test_ctrl_c_leaves_a_usable_checkpoint(corpus, tmp_path, monkeypatch, variant):
-    output = tmp_path / "broken"
+    output, handler = tmp_path / "broken", signal.getsignal(signal.SIGINT)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         at_step(patch, 4, lambda: os.kill(os.getpid(), signal.SIGINT))
         run(variant, corpus, output)
     assert texts(load_model(str(output)), ["hello"])[0]
-    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    assert signal.getsignal(signal.SIGINT) is handler
 
     with pytest.raises(InputError, match="Pass --resume"):
         run(variant, corpus, output)
