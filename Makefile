@@ -1,6 +1,8 @@
 PYTHON ?= python3
 CHECKPOINT ?= runs/eco-camrest
 BIN := .venv/bin
+# pip skips compiling, since few of the installed files are imported. Those few must be cached.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: benchmark demo test test-install
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from tiny import VARIANTS, fit, teach
+from tiny import VARIANTS, fit
 
 from kbdialog.cli import main
 from kbdialog.data.sample import sample_dialogues, sample_kb
@@ -70,10 +70,3 @@ def histories(dialogues):
 def model(request):
     """An untrained tiny model of each kind. Tests must leave it as they found it."""
     return fit(request.param)
-
-
-@pytest.fixture(scope="session")
-def trained():
-    """A tiny ECO that has learnt the sample's kind of conversation."""
-    dialogues = sample_dialogues(300)
-    return teach(fit("eco-default", dialogues=dialogues), dialogues, steps=600)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -11,8 +12,10 @@ from kbdialog.app.page import Page
 from kbdialog.app.views import MOST_ROWS_SHOWN, tables_html
 from kbdialog.data.replies import Fact, compose
 from kbdialog.kb.table import Row
+from kbdialog.models.classes import load_model
 from kbdialog.pipeline import KbDialoguePipeline
 
+CHECKPOINT = Path(__file__).parent / "checkpoints/v1/eco-default"
 ITALIAN = "I am looking for a cheap italian restaurant."
 MARKUP = "<img src=x onerror=alert(1)> **b** ${7*7} {{x}}"
 
@@ -26,8 +29,8 @@ def browser():
 
 
 @pytest.fixture(scope="module")
-def address(browser, trained):
-    page = Page(KbDialoguePipeline(trained))
+def address(browser):
+    page = Page(KbDialoguePipeline(load_model(str(CHECKPOINT))))
     yield page.launch(prevent_thread_lock=True, quiet=True)
     page.blocks.close()
 

@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from tiny import SIZES, fit, toml
+from tiny import SIZES, fit, hasty_toml, toml
 
 from kbdialog.training.evaluation import Evaluation
 
@@ -11,7 +11,7 @@ from kbdialog.training.evaluation import Evaluation
 @pytest.mark.parametrize(("model", "dataset"), [("eco", "camrest"), ("cmet", "camrest-condensed")])
 def test_train_evaluate_and_chat(run, data_folder, tmp_path, model, dataset):
     recipe, output, saved = tmp_path / "tiny.toml", tmp_path / "run", tmp_path / "replies.txt"
-    recipe.write_text(toml(SIZES[f"{model}-default"] | {"max_reply_length": 5}))
+    recipe.write_text(hasty_toml(f"{model}-default"))
     train = [
         "train",
         "--model",

@@ -211,7 +211,7 @@ def test_a_tiny_model_overfits_a_few_dialogues(variant, dialogues):
     few = dialogues[:3]
     plain = {"min_word_count": 1, "word_dropout": 0, "label_smoothing": 0}
     plain |= {"entity_mask_prob": 0} if "cmet" in variant else {}
-    model = teach(fit(variant, dialogues=few, **plain), few, steps=200)
+    model = teach(fit(variant, dialogues=few, **plain), few, steps=120, learning_rate=1e-2)
     assert texts(model, [h for d in few for h in d.histories()]) == [
         r for d in few for r in d.replies()
     ]

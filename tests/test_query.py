@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from tiny import draw, fit, replies
+from tiny import draw, fit, replies, teach
 
 from kbdialog import KnowledgeBase
 from kbdialog.data.dialogues import Dialogue, Message
@@ -141,6 +141,13 @@ def test_times_are_compared_tables_are_chosen_and_tools_are_cited(kb):
 
 def answer(model, *texts, kb=None):
     return replies(model, conversation(*texts), kb=kb, num_beams=3)[0]
+
+
+@pytest.fixture(scope="module")
+def trained():
+    """A tiny ECO that has learnt the sample's kind of conversation."""
+    dialogues = sample_dialogues(300)
+    return teach(fit("eco-default", dialogues=dialogues), dialogues, steps=400)
 
 
 def test_a_trained_model_offers_follows_up_and_admits_no_match(trained):

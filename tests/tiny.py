@@ -63,6 +63,12 @@ def toml(settings, section="model"):
     return "\n".join([f"[{section}]", *values, *tables])
 
 
+def hasty_toml(variant):
+    """For decoding a whole benchmark."""
+    model = toml(SIZES[variant] | {"max_reply_length": 5})
+    return f"{model}\n{toml({'num_beams': 1}, 'generation')}"
+
+
 def short(variant, device="cpu", **training):
     tiny = recipe(variant)
     tiny.training.update({"num_train_epochs": 2, "eval_steps": 2, "per_device_train_batch_size": 8})
