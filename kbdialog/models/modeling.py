@@ -101,6 +101,8 @@ class DialogueModel(PreTrainedModel, GenerationMixin):
         """The model's settings, then the caller's, as one config. Consumes them from `kwargs`."""
         options = copy.deepcopy(generation_config or self.generation_config)
         options.update(**self.generation_config.to_dict(), defaults_only=True)
+        if kwargs.get("num_beams", options.num_beams) == 1:
+            options.length_penalty = None  # a checkpoint's is for its beams, and would be warned of
         unused = options.update(**kwargs)
         kwargs.clear()
         kwargs.update(unused)

@@ -57,7 +57,7 @@ def load_recipe(model_name: str, name: str, dataset: str | None = None) -> Recip
             f"Recipe {name}: `optimizer.embedding_learning_rate` must be a number, 0 or more."
         )
     _check_keys(recipe.model, _field_names(config_class), name, "model.")
-    _check_keys(recipe.generation, ("num_beams", "length_penalty"), name, "generation.")
+    _settle_generation(recipe.generation, name)
     _check_keys(recipe.training, _field_names(TrainingArguments), name, "training.")
     if isinstance(backbone := recipe.model.get("backbone"), dict):
         family = backbone.get("model_type", "bart")
@@ -67,6 +67,17 @@ def load_recipe(model_name: str, name: str, dataset: str | None = None) -> Recip
         )
     recipe.config()
     return recipe
+
+
+def _settle_generation(generation: Settings, name: str) -> None:
+    """Transformers would object only at the first save."""
+    _check_keys(generation, ("num_beams", "length_penalty"), name, "generation.")
+    if not isinstance(beams := generation.get("num_beams", 1), int) or beams < 1:
+        raise InputError(f"Recipe {name}: `generation.num_beams` must be a whole number from 1.")
+    if not isinstance(generation.get("length_penalty", 1), int | float):
+        raise InputError(f"Recipe {name}: `generation.length_penalty` must be a number.")
+    if beams == 1:
+        generation.pop("length_penalty", None)  # it ranks beams, and may come from the base recipe
 
 
 def _read(model_name: str, name: str, dataset: str | None) -> Settings:
