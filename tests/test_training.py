@@ -99,6 +99,8 @@ def test_a_recipe_file_changes_a_built_in_one(tmp_path):
         ('base = "best"', "base = best"),
         ('[model]\nuse_trie = "no"', "use_trie"),
         ("[model", "readable TOML"),
+        ("[generation]\nnum_beams = 0", "num_beams` must be a whole number"),
+        ('[generation]\nlength_penalty = "low"', "length_penalty` must be a number"),
     ],
 )
 def test_a_faulty_recipe_is_refused(tmp_path, text, cause):

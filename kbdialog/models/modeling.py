@@ -102,7 +102,7 @@ class DialogueModel(PreTrainedModel, GenerationMixin):
         options = copy.deepcopy(generation_config or self.generation_config)
         options.update(**self.generation_config.to_dict(), defaults_only=True)
         if kwargs.get("num_beams", options.num_beams) == 1:
-            options.length_penalty = None  # a checkpoint's is for its beams, and would be warned of
+            options.length_penalty = 1.0  # a checkpoint's is for its beams, and would be warned of
         unused = options.update(**kwargs)
         kwargs.clear()
         kwargs.update(unused)
