@@ -91,6 +91,7 @@ def test_ctrl_c_leaves_a_usable_checkpoint(corpus, tmp_path, monkeypatch, varian
         run(variant, corpus, output, seed=5, resume=True)
     resumed = run(variant, corpus, output, resume=True)
     assert_same_weights(resumed, run(variant, corpus, tmp_path / "unbroken"))
+    assert "from resuming at step 5 " in (output / "README.md").read_text()
 
 
 @pytest.mark.parametrize("room", [0.5, 1.5], ids=["in the weights", "in the optimiser"])

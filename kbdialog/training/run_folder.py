@@ -28,6 +28,10 @@ def saving_to(folder: str | Path) -> Iterator[None]:
         ) from error
 
 
+def step_of(checkpoint: Path | str) -> int:
+    return int(Path(checkpoint).name.removeprefix("checkpoint-"))
+
+
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -71,7 +75,7 @@ class RunFolder:
     def last_checkpoint(self) -> str | None:
         """The Trainer writes its state last, so a checkpoint with a readable state is whole."""
         folders = self.checkpoints.glob("checkpoint-*")
-        for folder in sorted(folders, key=lambda f: int(f.name.split("-")[1]), reverse=True):
+        for folder in sorted(folders, key=step_of, reverse=True):
             try:
                 json.loads((folder / "trainer_state.json").read_bytes())
             except (OSError, ValueError):

@@ -22,7 +22,7 @@ from .batching import TurnDataset, mix
 from .corpus import Corpus
 from .interruption import Interruption
 from .recipe import Recipe
-from .run_folder import RunFolder, saving_to
+from .run_folder import RunFolder, saving_to, step_of
 from .selection import SELECTED_ON, benchmark_scores, loss_per_token
 from .trainer import DialogueTrainer
 
@@ -75,14 +75,16 @@ def train(
         train_dataset=TurnDataset(mix(real, synthetic), seed),
         data_collator=processor.collate,
     )
+    checkpoint = folder.last_checkpoint() if resume else None
     with Interruption(trainer.accelerator) as interruption:
         trainer.add_callback(interruption)
-        trainer.train(resume_from_checkpoint=folder.last_checkpoint() if resume else None)
+        trainer.train(resume_from_checkpoint=checkpoint)
     model = trainer.accelerator.unwrap_model(model, keep_fp32_wrapper=False).eval()
     trainer.accelerator.wait_for_everyone()  # every rank has loaded the best checkpoint
 
     if arguments.should_save:
-        record = {"settings": settings, "result": _result(trainer, time.monotonic() - started)}
+        result = _result(trainer, time.monotonic() - started, checkpoint)
+        record = {"settings": settings, "result": result}
         with saving_to(output):
             model.save_pretrained(output)
             if interruption.has_stopped:
@@ -147,7 +149,7 @@ def _arguments(
     return arguments
 
 
-def _result(trainer: DialogueTrainer, seconds: float) -> dict[str, Any]:
+def _result(trainer: DialogueTrainer, seconds: float, resumed: str | None) -> dict[str, Any]:
     state = trainer.state
     at_best = [entry for entry in state.log_history if entry["step"] == state.best_global_step]
     dev = {k: v for entry in at_best for k, v in entry.items() if k.startswith("eval_")}
@@ -159,6 +161,7 @@ def _result(trainer: DialogueTrainer, seconds: float) -> dict[str, Any]:
         },
         "parameters": trainer.model.num_parameters(),
         "minutes": round(seconds / 60, 1),
+        "timed_from_step": step_of(resumed) if resumed else 0,
         "hardware": _hardware(trainer.args),
     }
 
