@@ -100,6 +100,8 @@ def test_a_recipe_file_changes_a_built_in_one(tmp_path):
         ('[model]\nuse_trie = "no"', "use_trie"),
         ("[model", "readable TOML"),
         ("[generation]\nnum_beams = 0", "num_beams` must be a whole number"),
+        ("[simulation]\nturns = true", "turns` must be a whole number, 0 or more"),
+        ("[optimizer]\nembedding_learning_rate = nan", "rate` must be a number"),
         ('[generation]\nlength_penalty = "low"', "length_penalty` must be a number"),
     ],
 )

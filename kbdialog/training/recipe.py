@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
 from importlib.resources import files
+from math import isfinite
 from pathlib import Path
 from typing import Any
 
@@ -46,16 +47,9 @@ def load_recipe(model_name: str, name: str, dataset: str | None = None) -> Recip
     _check_keys(settings, _SECTIONS, name, "")
     recipe = Recipe(model_name, name, *(settings.get(section, {}) for section in _SECTIONS))
     _check_keys(recipe.simulation, ("turns", "computes"), name, "simulation.")
-    if not isinstance(turns := recipe.simulation.get("turns", 0), int) or turns < 0:
-        raise InputError(f"Recipe {name}: `simulation.turns` must be a whole number, 0 or more.")
+    _check_number(recipe.simulation, "simulation.turns", name, whole=True, least=0)
     _check_keys(recipe.optimizer, ("muon", "embedding_learning_rate"), name, "optimizer.")
-    if (
-        not isinstance(rate := recipe.optimizer.get("embedding_learning_rate", 0), int | float)
-        or rate < 0
-    ):
-        raise InputError(
-            f"Recipe {name}: `optimizer.embedding_learning_rate` must be a number, 0 or more."
-        )
+    _check_number(recipe.optimizer, "optimizer.embedding_learning_rate", name, least=0)
     _check_keys(recipe.model, _field_names(config_class), name, "model.")
     _settle_generation(recipe.generation, name)
     _check_keys(recipe.training, _field_names(TrainingArguments), name, "training.")
@@ -72,11 +66,9 @@ def load_recipe(model_name: str, name: str, dataset: str | None = None) -> Recip
 def _settle_generation(generation: Settings, name: str) -> None:
     """Transformers would object only at the first save."""
     _check_keys(generation, ("num_beams", "length_penalty"), name, "generation.")
-    if not isinstance(beams := generation.get("num_beams", 1), int) or beams < 1:
-        raise InputError(f"Recipe {name}: `generation.num_beams` must be a whole number from 1.")
-    if not isinstance(generation.get("length_penalty", 1), int | float):
-        raise InputError(f"Recipe {name}: `generation.length_penalty` must be a number.")
-    if beams == 1:
+    _check_number(generation, "generation.num_beams", name, whole=True, least=1)
+    _check_number(generation, "generation.length_penalty", name)
+    if generation.get("num_beams", 1) == 1:
         generation.pop("length_penalty", None)  # it ranks beams, and may come from the base recipe
 
 
@@ -113,6 +105,18 @@ def _merge(base: Settings, changes: Settings) -> Settings:
 
 def _field_names(cls: Any) -> list[str]:
     return [field.name for field in fields(cls)]
+
+
+def _check_number(
+    section: Settings, path: str, recipe: str, whole: bool = False, least: int | None = None
+) -> None:
+    if (value := section.get(path.rpartition(".")[2])) is None:
+        return
+    is_number = type(value) is int or (type(value) is float and not whole and isfinite(value))
+    if not is_number or (least is not None and value < least):
+        wanted = "a whole number" if whole else "a number"
+        bound = "" if least is None else f", {least} or more"
+        raise InputError(f"Recipe {recipe}: `{path}` must be {wanted}{bound}.")
 
 
 def _check_keys(settings: Mapping[str, Any], known: Collection[str], recipe: str, at: str) -> None:
