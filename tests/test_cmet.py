@@ -208,6 +208,81 @@ def test_cells_are_told_which_columns_were_named_and_which_values_were_refused()
     assert {(row["cuisine"], row["price"]) for row in left} == {("italian", "cheap")}
 
 
+def asked_cells(model, question, kb=None):
+    turn = model.processor(question, kb=kb)["turns"].turns[0]
+    cells = zip(turn.entities, turn.memory[:, FEATURES], strict=True)
+    return {e.fact.text for e, bits in cells if e.fact.row and bits & Feature.IN_QUESTION}
+
+
+@pytest.mark.parametrize(
+    ("question", "cell"),
+    [
+        ("Something moderately priced.", "moderate"),
+        ("Any itallian place?", "italian"),
+        ("Where is Juniper?", "Juniper Kitchen"),
+    ],
+)
+def test_a_value_that_is_not_spelt_as_in_the_table_still_matches_its_cell(question, cell):
+    assert asked_cells(fit("cmet-default"), question) == {cell}
+    assert asked_cells(fit("cmet-default", imply_values=False), question) == set()
+
+
+def test_a_synonym_is_learnt_from_the_rows_that_replies_offer():
+    rng, dialogues = random.Random(0), []
+    for word, kind in [("supermarket", "grocery"), ("mechanic", "garage"), ("nurse", "hospital")]:
+        for _ in range(12):
+            table, _ = places(rng, "store")
+            name = next(row["name"] for row in table if row["kind"] == kind)
+            dialogues.append(exchange(f"Please find a {word}.", f"Try {name}.", table))
+    model = fit("cmet-default", kb=KnowledgeBase(), dialogues=dialogues)
+    assert asked_cells(model, "A mechanic, please.", table) == {"garage"}
+    assert asked_cells(model, "Please find it.", table) == set()
+
+
+def test_a_value_that_no_table_holds_is_repeated_from_the_user():
+    held = ["thai", "greek", "indian", "french"]
+    table = [{"name": f"Chez {food[::-1]}", "food": food} for food in held]
+    offers = [exchange(f"I want {r['food']} food.", f"Try {r['name']}.", table) for r in table]
+    denials = [
+        exchange(f"I want {food} food.", f"Nobody serves {food} food.", table)
+        for food in ("welsh", "cuban", "swiss")
+    ]
+    dialogues = (offers + denials) * 3
+    model = fit("cmet-default", kb=KnowledgeBase(), dialogues=dialogues, open_columns=["food"])
+    (reply,) = replies(teach(model, dialogues, steps=80), "I want peruvian food.", kb=table)
+    assert reply["text"] == "Nobody serves peruvian food."
+    assert [citation["source"] for citation in reply["citations"]] == ["user"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"open_columns": ["cusine"]}, "'cusine', which no table has"),
+        ({"open_columns": ["cuisine"], "imply_values": False}, "needs `imply_values"),
+        ({"plan_threshold": 35}, "between 0 and 1"),
+    ],
+)
+def test_a_setting_that_could_not_work_is_refused(settings, message):
+    with pytest.raises(InputError, match=message):
+        fit("cmet-default", **settings)
+
+
+def test_a_reply_cannot_end_before_the_planned_types_that_its_table_holds():
+    table = [{"name": "Alder", "cuisine": "thai", "phone": ""}]
+    model = fit("cmet-default")
+    torch.nn.init.constant_(model.planner.by_history.bias, 1000)
+    inputs = model.processor("Hello", kb=table)
+    context = model.encode(**{name: value for name, value in inputs.items() if name != "turns"})
+    guard, end = inputs["turns"].guard(context), model.config.eos_token_id
+    name, cuisine = context.tags[0, :2].tolist()
+
+    def may_end(*written):
+        scores = guard(torch.tensor([written]), torch.zeros(1, model.config.vocab_size))
+        return bool(scores[0, end].isfinite())
+
+    assert may_end(cuisine, name) and not may_end(name) and not may_end(cuisine, cuisine)
+
+
 def test_a_tag_is_raised_by_its_best_cell_and_other_tokens_by_nothing():
     context = Context(torch.zeros(1), tags=torch.tensor([[3, NO_TAG, 3, 1]]))
     scores = torch.tensor([[[0.5, 9.0, 2.0, -1.0]]])

@@ -1,5 +1,6 @@
 """CMET's settings. The defaults are the paper's model (table 6)."""
 
+from dataclasses import field
 from typing import Any
 
 from huggingface_hub.dataclasses import strict
@@ -24,9 +25,16 @@ class CmetConfig(DialogueConfig):
         max_rows: Ours. Only so many rows of each table, those that match best, enter the memory.
         match_features: Ours. Each cell is told how it and its row match the conversation, and
             each history token its age, its type and whether the table holds it.
+        imply_values: Ours. Cells also match values that the user inflects, shortens, misspells or
+            gives by a synonym that training has seen.
+        open_columns: With `imply_values`, the columns in which users ask for values that no table
+            holds. A reply can then repeat such a value, and every row conflicts with it.
         values_only_memory: Ours. Of the history, only the user's and tools' values enter the
             memory, and a tag links only to a value of its own type.
         link_any_equal: Ours. Linking also rewards, and pools, all the cells with the right value.
+        plan_first: Ours. The types of entity to state are chosen before the words.
+        plan_threshold: How likely a type must be to enter the plan. It is under a half, because a
+            missing fact costs the user a turn and a surplus one only a few words.
         feed_links: Ours. The decoder and the linker are told what has been linked (section 4.6).
         cells_raise_tags: Ours. A tag is likelier where the linker finds a good cell for it.
         mask_everywhere: Ours. A masked value is masked in the history and the table alike.
@@ -51,8 +59,12 @@ class CmetConfig(DialogueConfig):
 
     max_rows: int | None = None
     match_features: bool = False
+    imply_values: bool = False
+    open_columns: list[str] = field(default_factory=list)
     values_only_memory: bool = False
     link_any_equal: bool = False
+    plan_first: bool = False
+    plan_threshold: float | int = 0.35
     feed_links: bool = False
     cells_raise_tags: bool = False
     mask_everywhere: bool = False
@@ -62,3 +74,7 @@ class CmetConfig(DialogueConfig):
         super().__post_init__(**kwargs)
         if self.hidden_size % (2 * self.num_attention_heads):
             raise InputError("`hidden_size` must be a multiple of twice `num_attention_heads`.")
+        if self.open_columns and not self.imply_values:
+            raise InputError("`open_columns` needs `imply_values = true`.")
+        if not 0 < self.plan_threshold < 1:
+            raise InputError("`plan_threshold` must be between 0 and 1.")

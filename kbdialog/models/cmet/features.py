@@ -59,7 +59,7 @@ _REPLIED = _BITS["IN_LAST_REPLY"] | _BITS["IN_EARLIER_REPLY"]
 
 def token_features(utterances: Sequence[Utterance], table_keys: Collection[str]) -> list[list[int]]:
     features = []
-    for age, (role, tokens) in zip(range(len(utterances) - 1, -1, -1), utterances, strict=True):
+    for age, (role, tokens, _) in zip(range(len(utterances) - 1, -1, -1), utterances, strict=True):
         shared = _AGES[min(age, len(_AGES) - 1)] | _BITS["BY_USER"] * (role == "user")
         in_table = (bool(token.kinds) and token.key in table_keys for token in tokens)
         features.append([shared | _BITS["IN_TABLE"] * is_held for is_held in in_table])
@@ -100,8 +100,9 @@ class _Said:
         self._wishes: dict[str, set[str]] = {}  # by column, from the newest question to give one
         self._columns = lru_cache(None)(self._where_column)
         self.recency: dict[str, float] = {}
-        last = {role: number for number, (role, _) in enumerate(utterances)}
-        for number, (role, tokens) in enumerate(utterances):
+        last = {utterance.role: number for number, utterance in enumerate(utterances)}
+        for number, (role, spelt, implied) in enumerate(utterances):
+            tokens = [*spelt, *implied]
             is_last = number == last[role]
             by_user = _NOW if is_last else _EARLIER
             by_assistant = _BITS["IN_LAST_REPLY" if is_last else "IN_EARLIER_REPLY"]

@@ -19,9 +19,11 @@ class Context(ModelOutput):
     history_mask: Tensor = None  # type: ignore[assignment]
     memory: Tensor = None  # type: ignore[assignment]  # E_K: the summary, then the entities
     memory_mask: Tensor = None  # type: ignore[assignment]
-    rows: Tensor = None  # type: ignore[assignment]  # (batch, entities), as are the next two
+    rows: Tensor = None  # type: ignore[assignment]  # (batch, entities), as are the next three
+    kinds: Tensor = None  # type: ignore[assignment]
     tags: Tensor = None  # type: ignore[assignment]
     values: Tensor = None  # type: ignore[assignment]  # equal where the entities are
+    plan: Tensor = None  # type: ignore[assignment]  # with `plan_first`
 
     @property
     def entities(self) -> Tensor:

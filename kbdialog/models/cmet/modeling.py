@@ -16,7 +16,10 @@ from .features import FEATURE_COUNT
 from .layers import DecoderLayer, EncoderLayer, final_norm, sinusoids
 from .linking import NO_LINK, Context, Linker, best_by_tag, choose, l21_norm, linking_loss
 from .memory import MemoryGenerator
+from .planning import Planner
 from .processing import CmetProcessor, CmetTurns
+
+_PLAN_WEIGHT = 2
 
 
 @dataclass
@@ -48,6 +51,7 @@ class CmetForDialogue(DialogueModel):
         self.decoder_norm = final_norm(config)
         self.lm_head = nn.Linear(size, config.vocab_size)
         self.linker = Linker(config)
+        self.planner = Planner(config) if config.plan_first else None
         self.gradient_checkpointing = False
         self.post_init()
 
@@ -85,8 +89,11 @@ class CmetForDialogue(DialogueModel):
 
         entities = self.dropout(self._embed(memory_ids, memory_kinds, memory_features))  # u_i + t_i
         memory, memory_mask = self.memory_generator(entities, memory_rows, history)
-        flat = (tensor.flatten(1) for tensor in (memory_rows, memory_tags, memory_values))
-        return Context(history, history_mask, memory, memory_mask, *flat)
+        flat = (t.flatten(1) for t in (memory_rows, memory_kinds, memory_tags, memory_values))
+        context = Context(history, history_mask, memory, memory_mask, *flat)
+        if self.planner:
+            context.plan = self.planner.choose(context)
+        return context
 
     def forward(
         self,
@@ -115,6 +122,8 @@ class CmetForDialogue(DialogueModel):
             )
             return CmetOutput(logits=logits, cache=cache if use_cache else None)
 
+        if self.planner:
+            context.plan = self.planner.stated(link_labels, context)[:, -1]
         earlier = nn.functional.pad(link_labels[:, :-1], (1, 0), value=NO_LINK)
         states = self._decode(self._shift_right(labels), earlier, context)
         scores = self.linker(states, earlier, context)
@@ -125,6 +134,8 @@ class CmetForDialogue(DialogueModel):
         link = linking_loss(log_probs, link_labels, context, self.config.link_any_equal) / tokens
         l21 = l21_norm(log_probs, link_labels) / tokens
         loss = sketch + link + self.config.l21_weight * l21
+        if self.planner:
+            loss = loss + _PLAN_WEIGHT * self.planner.loss(context) / tokens
         return CmetOutput(
             loss=loss, logits=logits, sketch_loss=sketch, link_loss=link, l21_loss=l21
         )
@@ -152,11 +163,14 @@ class CmetForDialogue(DialogueModel):
     def _decode(
         self, ids: Tensor, links: Tensor, context: Context, cache: EncoderDecoderCache | None = None
     ) -> Tensor:
-        """Section 3.4.1. `links` gives the entity of each tag in `ids`."""
+        """Section 3.4.1. `links` gives the entity of each tag so far, ending with `ids`."""
+        steps = ids.shape[1]
         states = self._embed(ids)
-        states = states + sinusoids(cache.get_seq_length() if cache else 0, ids.shape[1], states)
+        states = states + sinusoids(cache.get_seq_length() if cache else 0, steps, states)
         if self.config.feed_links:
-            states = states + self.linker.embed(links, context)
+            states = states + self.linker.embed(links[:, -steps:], context)
+        if self.planner:
+            states = states + self.planner.embed(links, context)[:, -steps:]
         states = self.dropout(states)
         sources = (
             context.last_hidden_state,
@@ -181,13 +195,15 @@ class CmetForDialogue(DialogueModel):
             ids.tensor_split(cuts, 1), is_tag[:, [0, *cuts]].T, strict=True
         ):
             links = torch.full_like(chunk, NO_LINK)
-            if cache.get_seq_length() and starts_with_tag.any():
-                written_by, earlier = self._trail(cache)
+            written_by, earlier = (
+                self._trail(cache) if cache.get_seq_length() else (None, ids[:, :0])
+            )
+            if written_by is not None and starts_with_tag.any():
                 scores = self.linker(written_by[:, -1:], earlier, context)
                 log_probs = self.linker.log_probs(scores, chunk[:, :1], context)
                 best = choose(log_probs[:, 0], context, self.config.link_any_equal)
                 links[:, 0] = best.where(starts_with_tag, NO_LINK)
-            states.append(self._decode(chunk, links, context, cache))
+            states.append(self._decode(chunk, torch.cat([earlier, links], 1), context, cache))
             kept = states[-1][:, None].float(), links[:, None, :, None].float()
             trail.update(*kept, len(self.decoder_layers))
         return torch.cat(states, 1)
@@ -222,7 +238,7 @@ class CmetForDialogue(DialogueModel):
             options,
             encoder_outputs=Context(**context),  # beam search expands this one in place
             attention_mask=attention_mask,
-            logits_processor=LogitsProcessorList([*logits_processor, turns.guard()]),
+            logits_processor=LogitsProcessorList([*logits_processor, turns.guard(context)]),
             **kwargs,
         )
         per_item = len(sketches) // len(input_ids)

@@ -1,7 +1,6 @@
 """Conversations and tables to CMET's tensors, and linked sketches back to replies."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from typing import Any, Self
@@ -13,6 +12,7 @@ from torch import Tensor
 from ...data.dialogues import ROLES, Dialogue, Message
 from ...data.replies import Reply, compose
 from ...data.templates import split_at
+from ...errors import InputError
 from ...kb.mentions import NUMBER_KINDS, MentionFinder
 from ...kb.schema import match_headers
 from ...kb.table import KnowledgeBase
@@ -24,13 +24,14 @@ from ..vocabulary import Vocabulary, add_markers, build_tokenizer
 from . import turn as columns
 from .configuration import CmetConfig
 from .features import FEATURE_COUNT
-from .linking import NO_LINK
+from .learning import learn_lexicon, plain_words
+from .linking import NO_LINK, Context
 from .memory import PADDING_ROW
-from .reading import Reader
+from .planning import planned_tags
+from .reading import Lexicon, Reader
 from .turn import NO_TAG, NOTHING, SEPARATOR, SUMMARY, Turn, TurnBuilder, pack
 
 _BLOCK_WIDTH = 32
-_LEAST_PLAIN_USES = 5
 
 
 class CmetProcessor(DialogueProcessor):
@@ -39,20 +40,16 @@ class CmetProcessor(DialogueProcessor):
 
     @classmethod
     def fit(cls, config: CmetConfig, kb: KnowledgeBase, dialogues: Sequence[Dialogue]) -> Self:
-        def readers(values: Sequence[Sequence[str]]) -> Iterator[tuple[Reader, Dialogue]]:
-            read = lru_cache(1)(
-                partial(Reader, ignored=config.ignored_columns, known=_finder(values))
-            )
+        def readers(
+            values: Sequence[Sequence[str]], lexicon: Lexicon | None = None
+        ) -> Iterator[tuple[Reader, Dialogue]]:
+            known = _finder(values)
+            read = lru_cache(1)(lambda kb: Reader(kb, config.ignored_columns, known, lexicon))
             return ((read(dialogue.kb or kb), dialogue) for dialogue in dialogues)
 
-        cells = [
-            cell
-            for reader in {r: None for r, _ in readers([])}
-            for row in reader.rows
-            for cell in row
-        ]
+        cells = [cell for reader in {r: None for r, _ in readers([])} for cell in reader.cells]
         values = list({(c.kinds[0], c.key): [c.kinds[0], c.fact.text] for c in cells}.values())
-        plain = _plain_words(readers(values))
+        plain = plain_words(readers(values))
         values = [value for value in values if value_key(value[1]) not in plain]
         tools = [m for dialogue in dialogues for m in dialogue.messages if m.role == "tool"]
         kinds = [
@@ -61,8 +58,14 @@ class CmetProcessor(DialogueProcessor):
             *NUMBER_KINDS,
         ]
 
+        learnt: dict[str, Any] = {"kinds": list(dict.fromkeys(kinds)), "values": values}
+        if absent := [column for column in config.open_columns if column not in kinds]:
+            raise InputError(f"`open_columns` names {absent[0]!r}, which no table has.")
+        if config.imply_values:
+            learnt["lexicon"] = learn_lexicon(readers(values), config.open_columns)
+
         texts, replies = [f" {cell.key}" for cell in cells], []
-        for reader, dialogue in readers(values):
+        for reader, dialogue in readers(values, _lexicon(learnt)):
             texts += [
                 f" {t.key}"
                 for message in dialogue.messages
@@ -75,7 +78,6 @@ class CmetProcessor(DialogueProcessor):
         roles = [f"<{role}>" for role in ROLES]
         add_markers(tokenizer, [SUMMARY, SEPARATOR, NOTHING, *roles, *map(column_marker, kinds)])
 
-        learnt: dict[str, Any] = {"kinds": list(dict.fromkeys(kinds)), "values": values}
         processor = cls(tokenizer, config, kb, learnt)
         learnt["reply_tokens"] = sorted(
             {t for text in replies for t in processor._vocabulary.encode(text)}
@@ -98,12 +100,16 @@ class CmetProcessor(DialogueProcessor):
         return _finder(self.learnt["values"])
 
     @cached_property
+    def _lexicon(self) -> Lexicon | None:
+        return _lexicon(self.learnt)
+
+    @cached_property
     def _words(self) -> ReplyWords:
         return ReplyWords(self._vocabulary, self.learnt["reply_tokens"])
 
     def _index(self, kb: KnowledgeBase) -> Reader:
         kb = match_headers(kb, self.learnt["kinds"], self.config.ignored_columns)
-        return Reader(kb, self.config.ignored_columns, self._known_values)
+        return Reader(kb, self.config.ignored_columns, self._known_values, self._lexicon)
 
     def describe(self) -> list[str]:
         names = [kind for kind in self.learnt["kinds"] if kind not in NUMBER_KINDS]
@@ -154,11 +160,13 @@ class CmetTurns:
     vocabulary: Vocabulary
     words: ReplyWords
 
-    def guard(self) -> Callable[..., Tensor]:
+    def guard(self, context: Context) -> Callable[..., Tensor]:
         readers = {turn.reader for turn in self.turns}
         completions = {reader: self.words.completions(reader.keys) for reader in readers}
         tags = [set(turn.memory[:, columns.TAG].tolist()) - {NO_TAG} for turn in self.turns]
-        return FactGuard(self.words, [completions[turn.reader] for turn in self.turns], tags)
+        required = [] if context.plan is None else planned_tags(context)
+        by_turn = [completions[turn.reader] for turn in self.turns]
+        return FactGuard(self.words, by_turn, tags, required)
 
     def reply(self, item: int, ids: Sequence[int], links: Sequence[int]) -> Reply:
         turn = self.turns[item]
@@ -169,22 +177,12 @@ class CmetTurns:
         return compose(self.vocabulary.fill(ids, facts), turn.reader.kb)
 
 
+def _lexicon(learnt: Mapping[str, Any]) -> Lexicon | None:
+    return Lexicon.from_dict(learnt["lexicon"]) if "lexicon" in learnt else None
+
+
 def _finder(values: Sequence[Sequence[str]]) -> MentionFinder:
     return MentionFinder((column, value_key(value), value) for column, value in values)
-
-
-def _plain_words(readers: Iterator[tuple[Reader, Dialogue]]) -> set[str]:
-    """Values of some table that replies mostly use with no such table at hand, as "several"."""
-    balance: Counter[str] = Counter()
-    for reader, dialogue in readers:
-        grounded = set(reader.keys)
-        for role, tokens in map(reader.utterance, dialogue.messages):
-            keys = {token.key for token in tokens if token.kinds}
-            if role == "assistant":
-                balance.update({key: -1 if key in grounded else 1 for key in keys})
-            else:
-                grounded |= keys
-    return {key for key, uses in balance.items() if uses >= _LEAST_PLAIN_USES}
 
 
 def _tensors(turns: Sequence[Turn], pad_token_id: int) -> tuple[Features, list[list[int]]]:

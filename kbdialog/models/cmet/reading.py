@@ -1,8 +1,8 @@
 """A conversation and its table as the paper's extended KB: rows of entities (section 3.3.1)."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 from ...data.dialogues import Message
 from ...data.replies import Fact
@@ -11,9 +11,11 @@ from ...errors import InputError
 from ...kb.mentions import Mention, MentionFinder, overlay
 from ...kb.table import KnowledgeBase, Row
 from ...kb.text import FUNCTION_WORDS, WORD, fold, parse_quantity, value_key
+from ...kb.unknown_values import UnknownValues
 from ..vocabulary import heard
 
 MAX_CELLS = 20_000
+Value = tuple[str, str]  # a column, and a key in it
 
 
 class Entity(NamedTuple):
@@ -29,12 +31,32 @@ class Entity(NamedTuple):
 class Utterance(NamedTuple):
     role: str
     tokens: Sequence[Entity]
+    implied: Sequence[Entity] = ()  # values that a user meant, but did not spell
+
+
+class Lexicon(NamedTuple):
+    """What it takes to hear a value that is not spelt as the table has it."""
+
+    ordinary_words: Collection[str]  # never a misspelt or shortened value
+    synonyms: Mapping[str, Value]
+    unknown_values: UnknownValues
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
+        unknown_values = UnknownValues(**stored["unknown_values"])
+        return cls(frozenset(stored["ordinary_words"]), stored["synonyms"], unknown_values)
 
 
 class Reader:
     """One table, ready to be read beside conversations."""
 
-    def __init__(self, kb: KnowledgeBase, ignored: Collection[str], known: MentionFinder) -> None:
+    def __init__(
+        self,
+        kb: KnowledgeBase,
+        ignored: Collection[str],
+        known: MentionFinder,
+        lexicon: Lexicon | None = None,
+    ) -> None:
         """`known` finds the values of other tables, which a user may say too."""
         cells = sum(len(table) * len(table.columns) for table in kb.tables.values())
         if cells > MAX_CELLS:
@@ -42,15 +64,22 @@ class Reader:
                 f"The table has {cells:,} cells, and CMET reads every one; its limit is "
                 f"{MAX_CELLS:,}. Use ECO, whose cost hardly depends on the table's size."
             )
-        self.kb, self._known = kb, known
+        self.kb, self._known, self._lexicon = kb, known, lexicon
         rows = (list(_cells(kb, row, ignored)) for row in kb.rows())
         self.rows = [row for row in rows if row]
-        self.keys = {cell.key for row in self.rows for cell in row}
+        self.cells = [cell for row in self.rows for cell in row]
+        self.keys = {cell.key for cell in self.cells}
         self.utterance = lru_cache(maxsize=256)(self._utterance)
 
     @cached_property
     def _finder(self) -> MentionFinder:
-        return MentionFinder((c.kinds[0], c.key, c.fact.text) for row in self.rows for c in row)
+        return MentionFinder((c.kinds[0], c.key, c.fact.text) for c in self.cells)
+
+    @cached_property
+    def _loose_finder(self) -> MentionFinder:
+        assert self._lexicon
+        values = ((cell.kinds[0], cell.key, cell.fact.text) for cell in self.cells)
+        return MentionFinder(values, self._lexicon.ordinary_words)
 
     def find(self, text: str, tools: Sequence[Entity] = ()) -> list[Mention]:
         """The longest mentions; of equal ones, a tool's, then this table's."""
@@ -58,7 +87,13 @@ class Reader:
         finders = [supplied] * bool(tools) + [self._finder, self._known]
         found = [mention for finder in finders for mention in finder.find(text)]
         found.sort(key=lambda mention: (mention.start - mention.end, not mention.columns))
-        return overlay([], found)
+        found = overlay([], found)
+        if lexicon := self._lexicon:
+            return overlay(found, lexicon.unknown_values.find(text, found, lexicon.ordinary_words))
+        return found
+
+    def holds_any(self, tokens: Iterable[Entity]) -> bool:
+        return any(token.kinds and token.key in self.keys for token in tokens)
 
     def _utterance(self, message: Message) -> Utterance:
         if message.role == "tool":
@@ -75,7 +110,18 @@ class Reader:
                 kinds = part.columns or (part.kind,)
                 fact = Fact(part.value, source, kinds[0] if part.columns else None)  # type: ignore[arg-type]
                 tokens.append(Entity(part.key, kinds, fact, _words(part.value)))
-        return Utterance(message.role, tokens)
+        return Utterance(message.role, tokens, self._implied(message, tokens))
+
+    def _implied(self, message: Message, tokens: Sequence[Entity]) -> list[Entity]:
+        """These only guide the choice of a row, so they have no fact to cite."""
+        if message.role != "user" or not self._lexicon:
+            return []
+        loose = (m for m in self._loose_finder.find(message.content) if m.columns)
+        meant = [(mention.columns[0], mention.key) for mention in loose]
+        if not (meant or self.holds_any(tokens)):
+            meant += filter(None, (self._lexicon.synonyms.get(token.key) for token in tokens))
+        spelt = {kind for token in tokens for kind in token.kinds}
+        return [Entity(key, (kind,), Fact("", None)) for kind, key in meant if kind not in spelt]
 
 
 def _cells(kb: KnowledgeBase, row: Row, ignored: Collection[str]) -> Iterator[Entity]:

@@ -78,7 +78,7 @@ class TurnBuilder:
 
         described = [
             [(self.vocabulary[f"<{role}>"], 0, 0, 0), *map(describe, tokens, bits)]
-            for (role, tokens), bits in zip(utterances, features, strict=True)
+            for (role, tokens, _), bits in zip(utterances, features, strict=True)
         ]
         kept = join_messages(
             described, self.config.max_input_length - 2, _MAX_MESSAGE_TOKENS
@@ -108,7 +108,7 @@ class TurnBuilder:
         self, utterances: Sequence[Utterance], features: Sequence[Sequence[int]], budget: int
     ) -> Iterator[list[tuple[Entity, int]]]:
         """Each utterance is one more row of the memory, newest first."""
-        for (role, tokens), bits in zip(reversed(utterances), reversed(features), strict=True):
+        for (role, tokens, _), bits in zip(utterances[::-1], features[::-1], strict=True):
             row = list(zip(tokens, bits, strict=True))
             if self.config.values_only_memory:
                 # What an earlier reply said may have left the table since.
