@@ -9,6 +9,7 @@ import random
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import NamedTuple
 
 import llguidance
 import llguidance.hf
@@ -131,24 +132,28 @@ def check(ours: Step, theirs: Step, paths: torch.Tensor, scores: torch.Tensor, e
         assert all(mask.gather(1, paths[:, length, None]).all() for mask in (mine, other))
 
 
-def mask_step(
-    peer: str,
-    start: Callable[[int], Step],
-    sequences: list[list[int]],
-    count: int,
-    target: str,
-    vocab_size: int,
-    device: str,
-) -> Figure:
+class Peer(NamedTuple):
+    name: str
+    start: Callable[[int], Step]  # given the size of a batch
+    sequences: list[list[int]]
+    is_exact: bool  # a trie, and no grammar engine
+
+
+def mask_steps(
+    peer: Peer, counts: tuple[int, ...], target: str, vocab_size: int, device: str
+) -> Iterator[Figure]:
+    sequences, shortest = peer.sequences, min(map(len, peer.sequences))
     ours = TrieLogitsProcessor(EntityTrie.from_sequences(sequences, EOS), inplace=True)
-    chosen, shortest = random.Random(0).sample(sequences, count), min(map(len, sequences))
-    paths = torch.tensor([[EOS, *sequence[:shortest]] for sequence in chosen], device=device)
-    scores = torch.zeros(count, vocab_size, device=device)
-    check(ours, start(count), paths, scores, exact="trie" in peer)
-    pairs = [(walk(ours, paths, scores), walk(start(count), paths, scores)) for _ in range(7)]
-    return Figure(
-        f"Mask step, batch of {count}, {len(sequences):,} rows", peer, target, ratio(pairs)
-    )
+    for count in counts:
+        chosen = random.Random(0).sample(sequences, count)
+        paths = torch.tensor([[EOS, *sequence[:shortest]] for sequence in chosen], device=device)
+        scores = torch.zeros(count, vocab_size, device=device)
+        check(ours, peer.start(count), paths, scores, peer.is_exact)
+        pairs = [
+            (walk(ours, paths, scores), walk(peer.start(count), paths, scores)) for _ in range(7)
+        ]
+        work = f"Mask step, batch of {count}, {len(sequences):,} rows"
+        yield Figure(work, peer.name, target, ratio(pairs))
 
 
 def dict_bytes(root: dict) -> int:
@@ -175,12 +180,13 @@ def measure(device: str, **_: object) -> Iterator[Figure]:
     yield Figure(f"{work}, built from token ids", "a dict trie", "10×", built)
 
     stock = PrefixConstrainedLogitsProcessor(prefix_function(root), 1)
-    race = partial(mask_step, vocab_size=len(tokenizer), device=device)
-    yield race("the stock prefix processor, dict trie", lambda _: stock, sequences, 128, "20×")
-    peers = {
-        "`marisa-trie`": (with_marisa(sequences), sequences),
-        "`xgrammar`": (with_xgrammar(texts[:XGRAMMAR_ROWS], tokenizer), sequences[:XGRAMMAR_ROWS]),
-        "`llguidance`": (with_llguidance(texts, tokenizer), sequences),
-    }
-    for name, (start, rows) in peers.items():
-        yield from (race(name, start, rows, count, "1×") for count in (1, 16, 128))
+    race = partial(mask_steps, vocab_size=len(tokenizer), device=device)
+    name = "the stock prefix processor, dict trie"
+    yield from race(Peer(name, lambda _: stock, sequences, is_exact=True), (128,), "20×")
+    xgrammar = with_xgrammar(texts[:XGRAMMAR_ROWS], tokenizer)
+    for peer in (
+        Peer("`marisa-trie`", with_marisa(sequences), sequences, is_exact=True),
+        Peer("`xgrammar`", xgrammar, sequences[:XGRAMMAR_ROWS], is_exact=False),
+        Peer("`llguidance`", with_llguidance(texts, tokenizer), sequences, is_exact=False),
+    ):
+        yield from race(peer, (1, 16, 128), "1×")
