@@ -1,23 +1,24 @@
 """Score a CamRest model, not retrained, after every name, phone, address and postcode is replaced.
 
-python benchmarks/camrest_renamed.py runs/eco-camrest [--split dev]
+python benchmarks/camrest_renamed.py runs/eco-camrest [--split dev] [--dataset camrest-condensed]
 
-The new values go into the table, the histories, the references and the scorer's entity list.
+The new values go into the tables, the histories, the references and the scorer's entity list.
 """
 
 import argparse
 import random
 import string
+from collections.abc import Callable
 
 from kbdialog import KnowledgeBase
 from kbdialog.cli.output import quiet_libraries
-from kbdialog.data.benchmarks.camrest import spell_value
 from kbdialog.data.dialogues import Dialogue
 from kbdialog.data.synthetic.noise import made_up_word
 from kbdialog.kb.mentions import MentionFinder
+from kbdialog.kb.table import Record
 from kbdialog.kb.text import value_key
 from kbdialog.models.classes import load_model
-from kbdialog.training.evaluation import METRICS, Evaluation
+from kbdialog.training.evaluation import Evaluation
 
 RENAMED = ("name", "phone", "address", "postcode")
 
@@ -34,45 +35,59 @@ def new_value(column: str, rng: random.Random) -> str:
     }[column]
 
 
-def rename(evaluation: Evaluation) -> None:
-    """Values are found whatever their spacing, and respelt only as far as they were before."""
-    rng, rows = random.Random(0), evaluation.kb.to_records()
+def renamer(rows: list[Record], evaluation: Evaluation) -> Callable[[str], str]:
+    """Renames `rows` in place, and returns what does the same to a text.
+
+    Values are found whatever their spacing, and respelt only as far as they were before.
+    """
+    rng, spell = random.Random(0), evaluation.benchmark.spell_value
     old = [(column, value_key(row[column]), row[column]) for row in rows for column in RENAMED]
     new = {key: new_value(column, rng) for column, key, _ in old if key}
+    if not evaluation.kb:  # in a dialogue's own table, each cell is one word
+        new = {key: value.lower().replace(" ", "_") for key, value in new.items()}
     finder = MentionFinder(value for value in old if value[1])
 
     def respell(text: str) -> str:
         for mention in reversed([mention for mention in finder.find(text) if mention.columns]):
             column, value = mention.columns[0], new[mention.key]
-            is_entity = text[mention.start : mention.end] == spell_value(mention.value, column)
-            value = spell_value(value, column) if is_entity else value.lower()
+            is_entity = text[mention.start : mention.end] == spell(mention.value, column)
+            value = spell(value, column) if is_entity else value.lower()
             text = text[: mention.start] + value + text[mention.end :]
         return text
 
     for row in rows:
         row.update({column: new.get(value_key(row[column]), "") for column in RENAMED})
-    for message in (message for example in evaluation.examples for message in example["messages"]):
-        message["content"] = respell(message["content"])
-    evaluation.kb = KnowledgeBase.from_records(rows, name="restaurant")
+    return respell
+
+
+def rename(evaluation: Evaluation) -> None:
+    tables = [table for example in evaluation.examples for table in example["kb"]]
+    own_rows = [dict(zip(t["columns"], row, strict=True)) for t in tables for row in t["rows"]]
+    rows = own_rows or evaluation.kb.to_records()
+    respell = renamer(rows, evaluation)
+    for table in tables:
+        table["rows"] = [list(map(respell, row)) for row in table["rows"]]
+    for example in evaluation.examples:
+        example["gold_entities"] = [list(map(respell, gold)) for gold in example["gold_entities"]]
+        for message in example["messages"]:
+            message["content"] = respell(message["content"])
     evaluation.dialogues = [Dialogue.from_dict(example) for example in evaluation.examples]
+    if tables:
+        evaluation.entities = {k: list(map(respell, v)) for k, v in evaluation.entities.items()}
+    else:
+        evaluation.entities = sorted(map(respell, evaluation.entities))
+        evaluation.kb = KnowledgeBase.from_records(rows, name="restaurant")
 
 
 def report(label: str, evaluation: Evaluation, checkpoint: str) -> None:
-    lines = iter(evaluation.predict(load_model(checkpoint)))
-    cells = (cell for row in evaluation.kb.to_records() for cell in row.items())
-    scores = METRICS["gpt-ke"](keep_in_memory=True).compute(
-        predictions=[[next(lines) for _ in d.replies()] for d in evaluation.dialogues],
-        references=evaluation.examples,
-        dataset="camrest",
-        kb=evaluation.kb,
-        entities=sorted({spell_value(v, column) for column, v in cells} - {"", "restaurant"}),
-    )
-    print(f"{label}: Success {scores['success']:.2f}, entity F1 {scores['entity_f1']:.2f}")
+    scores = evaluation.score(evaluation.predict(load_model(checkpoint)))
+    shown = (f"{name} {scores[name]:.2f}" for name in ("entity_f1", "success") if name in scores)
+    print(f"{label}:", ", ".join(shown))
 
 
-def main(checkpoint: str, split: str) -> None:
+def main(checkpoint: str, dataset: str, split: str) -> None:
     quiet_libraries()
-    evaluation = Evaluation("camrest", split)
+    evaluation = Evaluation(dataset, split)
     report("as published", evaluation, checkpoint)
     rename(evaluation)
     report("renamed", evaluation, checkpoint)
@@ -81,5 +96,6 @@ def main(checkpoint: str, split: str) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checkpoint")
+    parser.add_argument("--dataset", choices=("camrest", "camrest-condensed"), default="camrest")
     parser.add_argument("--split", choices=("dev", "test"), default="dev")
     main(**vars(parser.parse_args()))

@@ -29,7 +29,7 @@ def resampled(test: Evaluation, lines: list[str]) -> list[Scores]:
     replies = [list(islice(remaining, len(d.reply_positions()))) for d in test.dialogues]
     dialogues = list(zip(replies, test.examples, strict=True))
     metric = METRICS[test.protocol]()
-    given = test.benchmark.name, test.benchmark.read_entities(test.protocol, test.split), test.kb
+    given = test.benchmark.name, test.entities, test.kb
     # `compute` would copy every sample through Arrow.
     return [
         metric._compute(*zip(*rng.choices(dialogues, k=len(dialogues)), strict=True), *given)
@@ -49,7 +49,7 @@ def intervals(test: Evaluation, runs: list[list[str]]) -> Iterator[str]:
 
 def sizes(test: Evaluation, lines: list[str]) -> str:
     """Mean words and mean entities of a reply, by the protocol's entity list."""
-    listed = test.benchmark.read_entities(test.protocol, test.split)
+    listed = test.entities
     entities = joined_values(listed) if isinstance(listed, dict) else set(listed)
     words = [word for line in lines for word in line.split()]
     return f"{len(words) / len(lines):.1f}, {sum(w in entities for w in words) / len(lines):.2f}"

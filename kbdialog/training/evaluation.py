@@ -30,6 +30,7 @@ class Evaluation:
             raise InputError(f"Unknown split {split!r}. Choose from: {', '.join(_SPLITS)}.")
         self.split = _SPLITS[split]
         self.kb = load_benchmark_kb(dataset)
+        self.entities = self.benchmark.read_entities(self.protocol, self.split)
         self.examples = load_benchmark(dataset)[self.split].to_list()
         self.dialogues = [Dialogue.from_dict(example) for example in self.examples]
 
@@ -71,5 +72,5 @@ class Evaluation:
             references=self.examples,
             dataset=self.benchmark.name,
             kb=self.kb,
-            entities=self.benchmark.read_entities(self.protocol, self.split),
+            entities=self.entities,
         )
