@@ -10,9 +10,9 @@ from torch.utils.flop_counter import FlopCounterMode
 from kbdialog import CmetConfig, InputError, KnowledgeBase
 from kbdialog.data.dialogues import Dialogue, Message
 from kbdialog.models.cmet.features import Feature
-from kbdialog.models.cmet.linking import NO_LINK, Context, best_by_tag, l21_norm
+from kbdialog.models.cmet.linking import NO_LINK, l21_norm
 from kbdialog.models.cmet.memory import PADDING_ROW, MemoryGenerator, MemoryLayer
-from kbdialog.models.cmet.turn import FEATURES, NO_TAG
+from kbdialog.models.cmet.turn import FEATURES
 
 
 def dense_attend(layer, states, rows):
@@ -281,12 +281,6 @@ def test_a_reply_cannot_end_before_the_planned_types_that_its_table_holds():
         return bool(scores[0, end].isfinite())
 
     assert may_end(cuisine, name) and not may_end(name) and not may_end(cuisine, cuisine)
-
-
-def test_a_tag_is_raised_by_its_best_cell_and_other_tokens_by_nothing():
-    context = Context(torch.zeros(1), tags=torch.tensor([[3, NO_TAG, 3, 1]]))
-    scores = torch.tensor([[[0.5, 9.0, 2.0, -1.0]]])
-    assert best_by_tag(scores, context, vocab_size=5).tolist() == [[[0, -1, 0, 2, 0]]]
 
 
 def test_a_table_too_large_points_to_eco():

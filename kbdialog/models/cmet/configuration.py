@@ -31,14 +31,11 @@ class CmetConfig(DialogueConfig):
             holds. A reply can then repeat such a value, and every row conflicts with it.
         values_only_memory: Ours. Of the history, only the user's and tools' values enter the
             memory, and a tag links only to a value of its own type.
-        link_any_equal: Ours. Linking also rewards, and pools, all the cells with the right value.
         plan_first: Ours. The types of entity to state are chosen before the words.
         plan_threshold: How likely a type must be to enter the plan. It is under a half, because a
             missing fact costs the user a turn and a surplus one only a few words.
         feed_links: Ours. The decoder and the linker are told what has been linked (section 4.6).
-        cells_raise_tags: Ours. A tag is likelier where the linker finds a good cell for it.
         mask_everywhere: Ours. A masked value is masked in the history and the table alike.
-        norm_first: Ours. Layer normalisation comes before each sublayer, not after it.
     """
 
     model_type = "cmet"
@@ -62,13 +59,10 @@ class CmetConfig(DialogueConfig):
     imply_values: bool = False
     open_columns: list[str] = field(default_factory=list)
     values_only_memory: bool = False
-    link_any_equal: bool = False
     plan_first: bool = False
     plan_threshold: float | int = 0.35
     feed_links: bool = False
-    cells_raise_tags: bool = False
     mask_everywhere: bool = False
-    norm_first: bool = False
 
     def __post_init__(self, **kwargs: Any) -> None:
         super().__post_init__(**kwargs)

@@ -1,6 +1,5 @@
 """The Transformer's parts (section 2), and the decoder layer with its gate (section 3.4.1)."""
 
-from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -48,12 +47,9 @@ class Residual(nn.Module):
         super().__init__()
         self.norm = nn.LayerNorm(config.hidden_size)
         self.dropout = nn.Dropout(config.dropout)
-        self.norm_first = config.norm_first
 
-    def forward(self, states: Tensor, sublayer: Callable[[Tensor], Tensor]) -> Tensor:
-        if self.norm_first:
-            return states + self.dropout(sublayer(self.norm(states)))
-        return self.norm(states + self.dropout(sublayer(states)))
+    def forward(self, states: Tensor, update: Tensor) -> Tensor:
+        return self.norm(states + self.dropout(update))
 
 
 def feed_forward(config: CmetConfig) -> nn.Module:
@@ -62,10 +58,6 @@ def feed_forward(config: CmetConfig) -> nn.Module:
         nn.ReLU(inplace=True),  # the widest tensor, so a copy would set the peak memory
         nn.Linear(config.intermediate_size, config.hidden_size),
     )
-
-
-def final_norm(config: CmetConfig) -> nn.Module:
-    return nn.LayerNorm(config.hidden_size) if config.norm_first else nn.Identity()
 
 
 class EncoderLayer(GradientCheckpointingLayer):
@@ -77,8 +69,8 @@ class EncoderLayer(GradientCheckpointingLayer):
         self.feed_forward, self.feed_forward_residual = feed_forward(config), Residual(config)
 
     def forward(self, states: Tensor, mask: Any) -> Tensor:
-        states = self.attention_residual(states, lambda normed: self.attend(normed, mask))
-        return self.feed_forward_residual(states, self.feed_forward)
+        states = self.attention_residual(states, self.attend(states, mask))
+        return self.feed_forward_residual(states, self.feed_forward(states))
 
     def attend(self, states: Tensor, mask: Any) -> Tensor:
         return self.attention(states, *self.attention.project(states), mask[:, None, None])
@@ -103,22 +95,15 @@ class DecoderLayer(GradientCheckpointingLayer):
         memory_mask: Tensor,
         cache: EncoderDecoderCache | None = None,
     ) -> Tensor:
-        def read_context(normed: Tensor) -> Tensor:
-            # Each cross-attention has its own place in the cache.
-            said = _read(
-                self.history_attention, normed, history, history_mask, cache, 2 * self.index
-            )
-            if self.memory_attention is None or self.gate is None:
-                return said
-            known = _read(
-                self.memory_attention, normed, memory, memory_mask, cache, 2 * self.index + 1
-            )
+        states = self.self_residual(states, self._look_back(states, cache))
+        place = 2 * self.index  # each cross-attention has its own in the cache
+        context = _read(self.history_attention, states, history, history_mask, cache, place)
+        if self.memory_attention is not None and self.gate is not None:
+            known = _read(self.memory_attention, states, memory, memory_mask, cache, place + 1)
             gate = self.gate(known).sigmoid()  # the paper leaves the gate's input undefined
-            return gate * said + (1 - gate) * known  # H^agg
-
-        states = self.self_residual(states, lambda normed: self._look_back(normed, cache))
-        states = self.context_residual(states, read_context)
-        return self.feed_forward_residual(states, self.feed_forward)
+            context = gate * context + (1 - gate) * known  # H^agg
+        states = self.context_residual(states, context)
+        return self.feed_forward_residual(states, self.feed_forward(states))
 
     def _look_back(self, states: Tensor, cache: EncoderDecoderCache | None) -> Tensor:
         keys, values = self.self_attention.project(states)

@@ -39,8 +39,8 @@ class Linker(nn.Module):
             self.feedback = nn.Linear(config.hidden_size, config.hidden_size)
             self.recall = nn.Linear(config.hidden_size, 3)
 
-    def forward(self, states: Tensor, earlier: Tensor, context: Context) -> Tensor:
-        """How well each entity suits each state: (batch, steps, entities).
+    def forward(self, states: Tensor, tags: Tensor, earlier: Tensor, context: Context) -> Tensor:
+        """log p^st, from the states that wrote `tags`: (batch, steps, entities).
 
         `earlier` is (batch, length >= steps): the links of the reply so far, ending with the one
         before the last step.
@@ -50,10 +50,6 @@ class Linker(nn.Module):
         if self.config.feed_links:
             marks = _marks(earlier, context, states.shape[1])
             scores = scores + (marks * self.recall(states).float()[:, :, None]).sum(-1)
-        return scores
-
-    def log_probs(self, scores: Tensor, tags: Tensor, context: Context) -> Tensor:
-        """log p^st, from the scores of the states that wrote `tags`."""
         allowed = context.memory_mask[:, None, -scores.shape[2] :]
         if self.config.values_only_memory:
             allowed = allowed & (context.tags[:, None] == tags[..., None])
@@ -91,33 +87,9 @@ def _marks(links: Tensor, context: Context, steps: int) -> Tensor:
     return torch.stack(marks, -1)
 
 
-def best_by_tag(scores: Tensor, context: Context, vocab_size: int) -> Tensor:
-    """For each tag its best entity's score, and 0 for other tokens: (batch, steps, vocabulary)."""
-    tags = context.tags[:, None].expand_as(scores)
-    best = scores.new_zeros(*scores.shape[:2], vocab_size)
-    return best.scatter_reduce(
-        2, tags.clamp(min=0), scores * (tags >= 0), "amax", include_self=False
-    )
-
-
-def choose(log_probs: Tensor, context: Context, any_equal: bool) -> Tensor:
-    """The likeliest entity of each item; with `any_equal`, the likeliest value's likeliest."""
-    if any_equal:
-        totals = torch.zeros_like(log_probs).scatter_add(1, context.values, log_probs.exp())
-        is_best = context.values == totals.argmax(1, keepdim=True)
-        log_probs = log_probs.masked_fill(~is_best, -torch.inf)
-    return log_probs.argmax(1)
-
-
-def linking_loss(log_probs: Tensor, links: Tensor, context: Context, any_equal: bool) -> Tensor:
+def linking_loss(log_probs: Tensor, links: Tensor) -> Tensor:
     """L_st, summed."""
-    targets = links.clamp(min=0)
-    likelihoods = log_probs.gather(2, targets[..., None])[..., 0]
-    if any_equal:
-        # The labelled cell keeps half the weight: a citation must point into the right row.
-        is_right = context.values[:, None] == context.values.gather(1, targets)[..., None]
-        likelihoods = (likelihoods + log_probs.masked_fill(~is_right, -torch.inf).logsumexp(-1)) / 2
-    return -likelihoods[links != NO_LINK].sum()
+    return nn.functional.nll_loss(log_probs.mT, links, ignore_index=NO_LINK, reduction="sum")
 
 
 def l21_norm(log_probs: Tensor, links: Tensor) -> Tensor:

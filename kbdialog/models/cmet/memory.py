@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from .configuration import CmetConfig
-from .layers import EncoderLayer, final_norm
+from .layers import EncoderLayer
 
 PADDING_ROW = -1
 
@@ -49,14 +49,13 @@ class MemoryGenerator(nn.Module):
         super().__init__()
         self.summaries = int(config.use_summary)
         self.layers = nn.ModuleList(MemoryLayer(config) for _ in range(config.num_memory_layers))
-        self.norm = final_norm(config)
 
     def forward(self, entities: Tensor, rows: Tensor, history: Tensor) -> tuple[Tensor, Tensor]:
         """E_K and its mask, from embedded entities (batch, blocks, width, hidden)."""
         states = torch.cat([history[:, : self.summaries], entities.flatten(1, 2)], 1)  # E_0
         for layer in self.layers:
             states = layer(states, rows)
-        return self.norm(states), visible(rows, self.summaries)
+        return states, visible(rows, self.summaries)
 
 
 def visible(rows: Tensor, summaries: int) -> Tensor:

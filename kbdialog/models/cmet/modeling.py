@@ -13,8 +13,8 @@ from transformers.modeling_outputs import Seq2SeqLMOutput
 from ..modeling import DialogueModel, new_cache, require_turns, until_end
 from .configuration import CmetConfig
 from .features import FEATURE_COUNT
-from .layers import DecoderLayer, EncoderLayer, final_norm, sinusoids
-from .linking import NO_LINK, Context, Linker, best_by_tag, choose, l21_norm, linking_loss
+from .layers import DecoderLayer, EncoderLayer, sinusoids
+from .linking import NO_LINK, Context, Linker, l21_norm, linking_loss
 from .memory import MemoryGenerator
 from .planning import Planner
 from .processing import CmetProcessor, CmetTurns
@@ -45,10 +45,8 @@ class CmetForDialogue(DialogueModel):
             self.feature_embedding = nn.Linear(FEATURE_COUNT, size, bias=False)
         self.dropout = nn.Dropout(config.dropout)
         self.history_layers = nn.ModuleList(EncoderLayer(config) for _ in range(depth))
-        self.history_norm = final_norm(config)
         self.memory_generator = MemoryGenerator(config)
         self.decoder_layers = nn.ModuleList(DecoderLayer(config, index) for index in range(depth))
-        self.decoder_norm = final_norm(config)
         self.lm_head = nn.Linear(size, config.vocab_size)
         self.linker = Linker(config)
         self.planner = Planner(config) if config.plan_first else None
@@ -85,7 +83,6 @@ class CmetForDialogue(DialogueModel):
         history_mask = attention_mask.bool()
         for layer in self.history_layers:
             history = layer(history, history_mask)
-        history = self.history_norm(history)
 
         entities = self.dropout(self._embed(memory_ids, memory_kinds, memory_features))  # u_i + t_i
         memory, memory_mask = self.memory_generator(entities, memory_rows, history)
@@ -116,22 +113,18 @@ class CmetForDialogue(DialogueModel):
         if labels is None or link_labels is None:
             assert decoder_input_ids is not None
             cache = new_cache() if cache is None else cache
-            states = self._decode_linking(decoder_input_ids, context, cache)
-            logits = self._head(
-                states, self.linker(states, self._trail(cache)[1], context), context
-            )
+            logits = self.lm_head(self._decode_linking(decoder_input_ids, context, cache))
             return CmetOutput(logits=logits, cache=cache if use_cache else None)
 
         if self.planner:
             context.plan = self.planner.stated(link_labels, context)[:, -1]
         earlier = nn.functional.pad(link_labels[:, :-1], (1, 0), value=NO_LINK)
         states = self._decode(self._shift_right(labels), earlier, context)
-        scores = self.linker(states, earlier, context)
-        logits = self._head(states, scores, context)  # p^v
-        log_probs = self.linker.log_probs(scores, labels, context)
+        logits = self.lm_head(states)  # p^v
+        log_probs = self.linker(states, labels, earlier, context)
         tokens = self._token_count(labels, num_items_in_batch)
         sketch = self._reply_loss(logits, labels) / tokens  # L_v
-        link = linking_loss(log_probs, link_labels, context, self.config.link_any_equal) / tokens
+        link = linking_loss(log_probs, link_labels) / tokens
         l21 = l21_norm(log_probs, link_labels) / tokens
         loss = sketch + link + self.config.l21_weight * l21
         if self.planner:
@@ -139,12 +132,6 @@ class CmetForDialogue(DialogueModel):
         return CmetOutput(
             loss=loss, logits=logits, sketch_loss=sketch, link_loss=link, l21_loss=l21
         )
-
-    def _head(self, states: Tensor, scores: Tensor, context: Context) -> Tensor:
-        logits = self.lm_head(states)
-        if self.config.cells_raise_tags:
-            return logits + best_by_tag(scores, context, logits.shape[-1])
-        return logits
 
     def _context(self, input_ids: Any, attention_mask: Any, inputs: dict[str, Any]) -> Context:
         tensors = {name: t for name, t in inputs.items() if name.startswith(("input_", "memory_"))}
@@ -180,7 +167,7 @@ class CmetForDialogue(DialogueModel):
         )
         for layer in self.decoder_layers:
             states = layer(states, *sources, cache=cache)
-        return self.decoder_norm(states)
+        return states
 
     def _decode_linking(self, ids: Tensor, context: Context, cache: EncoderDecoderCache) -> Tensor:
         """Decode, linking each tag as it comes, from the state that wrote it.
@@ -199,10 +186,8 @@ class CmetForDialogue(DialogueModel):
                 self._trail(cache) if cache.get_seq_length() else (None, ids[:, :0])
             )
             if written_by is not None and starts_with_tag.any():
-                scores = self.linker(written_by[:, -1:], earlier, context)
-                log_probs = self.linker.log_probs(scores, chunk[:, :1], context)
-                best = choose(log_probs[:, 0], context, self.config.link_any_equal)
-                links[:, 0] = best.where(starts_with_tag, NO_LINK)
+                log_probs = self.linker(written_by[:, -1:], chunk[:, :1], earlier, context)
+                links[:, 0] = log_probs[:, 0].argmax(1).where(starts_with_tag, NO_LINK)
             states.append(self._decode(chunk, torch.cat([earlier, links], 1), context, cache))
             kept = states[-1][:, None].float(), links[:, None, :, None].float()
             trail.update(*kept, len(self.decoder_layers))
