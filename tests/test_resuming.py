@@ -21,6 +21,7 @@ STEPS = 7  # in the second epoch, and between two saves
 def run(variant, corpus, output, **options):
     settings = short(variant)
     settings.model.update({"dropout": 0.1} if "cmet" in variant else {})
+    settings.optimizer["average_weights"] = "cmet" in variant
     return train(settings, corpus, output, max_steps=STEPS, **options)
 
 

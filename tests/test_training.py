@@ -45,6 +45,19 @@ def test_the_checkpoint_kept_is_the_best_on_dev_and_not_the_last(corpus, tmp_pat
     assert loss.item() == pytest.approx(result["dev"]["loss"], rel=1e-4)
 
 
+def test_averaged_weights_are_the_weighted_mean_of_a_plain_runs(corpus, tmp_path):
+    def weights_after(steps, average):
+        recipe = short("cmet-default", lr_scheduler_type="constant")
+        recipe.optimizer["average_weights"] = average
+        model = train(recipe, without_dev, tmp_path / f"{steps}-{average}", max_steps=steps)
+        return torch.nn.utils.parameters_to_vector(model.parameters())
+
+    without_dev = replace(corpus, dev=[])
+    shares = {t: t * (t + 1) * (t + 2) for t in (1, 2, 3)}
+    mean = sum(n * weights_after(t, False) for t, n in shares.items()) / sum(shares.values())
+    torch.testing.assert_close(weights_after(3, True), mean)
+
+
 def test_nothing_is_overwritten(corpus, tmp_path):
     train(short("eco-default"), corpus, tmp_path / "run", max_steps=1)
     before = {path: path.read_bytes() for path in (tmp_path / "run").iterdir()}

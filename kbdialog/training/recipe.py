@@ -20,6 +20,7 @@ from ..models.configuration import DialogueConfig
 BUILT_IN = ("default", "paper")
 SYNTHETIC = "synthetic"  # the data set of a run on the user's own table
 _SECTIONS = ("model", "generation", "training", "simulation", "optimizer")
+_OPTIMIZER_KEYS = ("muon", "embedding_learning_rate", "average_weights")
 Settings = dict[str, Any]
 
 
@@ -48,7 +49,7 @@ def load_recipe(model_name: str, name: str, dataset: str | None = None) -> Recip
     recipe = Recipe(model_name, name, *(settings.get(section, {}) for section in _SECTIONS))
     _check_keys(recipe.simulation, ("turns", "computes"), name, "simulation.")
     _check_number(recipe.simulation, "simulation.turns", name, whole=True, least=0)
-    _check_keys(recipe.optimizer, ("muon", "embedding_learning_rate"), name, "optimizer.")
+    _check_keys(recipe.optimizer, _OPTIMIZER_KEYS, name, "optimizer.")
     _check_number(recipe.optimizer, "optimizer.embedding_learning_rate", name, least=0)
     _check_keys(recipe.model, _field_names(config_class), name, "model.")
     _settle_generation(recipe.generation, name)

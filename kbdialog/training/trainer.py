@@ -5,6 +5,7 @@ from typing import Any
 
 from transformers import Trainer, TrainerControl
 
+from .averaging import WeightAverage
 from .batching import LengthSampler
 from .muon import Muon
 from .run_folder import saving_to
@@ -20,6 +21,9 @@ class DialogueTrainer(Trainer):
         that section of a recipe."""
         super().__init__(eval_dataset=(), **kwargs)
         self._score, self._settings = score, optimizer
+        self._average = WeightAverage(self.model) if optimizer.get("average_weights") else None
+        if self._average:
+            self.add_callback(self._average)
 
     def create_optimizer(self, *args: Any, **kwargs: Any) -> Any:
         if self._settings.get("muon"):
@@ -54,6 +58,16 @@ class DialogueTrainer(Trainer):
     def _save_checkpoint(self, *args: Any, **kwargs: Any) -> None:
         with saving_to(self.args.output_dir):
             super()._save_checkpoint(*args, **kwargs)
+
+    def _save_optimizer_and_scheduler(self, output_dir: str) -> None:
+        super()._save_optimizer_and_scheduler(output_dir)
+        if self._average and self.args.should_save:
+            self._average.save(output_dir)
+
+    def _load_optimizer_and_scheduler(self, checkpoint: str | None) -> None:
+        super()._load_optimizer_and_scheduler(checkpoint)
+        if self._average and checkpoint:
+            self._average.load(checkpoint)
 
     def _save_rng_state(self, output_dir: str) -> None:
         super()._save_rng_state(output_dir)
