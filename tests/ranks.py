@@ -21,6 +21,7 @@ def run(variant, output, ranks, resume=False, **changes):
     """Two epochs of plain SGD, whose steps show a gradient's scale, on global batches of 16."""
     settings = recipe(variant)
     settings.optimizer.clear()
+    settings.optimizer["average_weights"] = "cmet" in variant
     settings.training.update(
         per_device_train_batch_size=16 // ranks // changes.get("gradient_accumulation_steps", 1),
         num_train_epochs=2,

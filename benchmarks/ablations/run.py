@@ -21,11 +21,13 @@ STUDIES = tomllib.loads(Path(__file__).with_name("studies.toml").read_text())
 def ablated(name: str, variant: str) -> Recipe:
     study = STUDIES[name]
     recipe = load_recipe(*name.split("-"), study["dataset"])
-    recipe.model.update(study.get("model", {}) | study["variants"][variant])
+    changes = dict(study["variants"][variant])
+    recipe.optimizer.update(study.get("optimizer", {}) | changes.pop("optimizer", {}))
+    recipe.training.update(study["training"] | changes.pop("training", {}))
+    recipe.training["eval_steps"] = recipe.training["max_steps"]
+    recipe.model.update(study.get("model", {}) | changes)
     if "backbone" in study.get("model", {}):
         recipe.model["pretrained"] = None
-    recipe.optimizer.update(study["optimizer"])
-    recipe.training.update(study["training"], eval_steps=study["training"]["max_steps"])
     return recipe
 
 
