@@ -88,7 +88,7 @@ def test_ctrl_c_on_one_rank_stops_both_and_the_run_resumes(folder, tmp_path):
 def test_the_command_scores_each_dev_turn_once(data_folder, tmp_path):
     recipe, output = tmp_path / "tiny.toml", tmp_path / "run"
     recipe.write_text(hasty_toml("cmet-default"))
-    options = ["--dataset", "camrest-condensed", "--recipe", recipe, "--max-steps", 30]
+    options = ["--dataset", "camrest-condensed", "--recipe", recipe, "--max-steps", 80]
     launch("-m", "kbdialog", "train", "--model", "cmet", *options, "--output", output)
     dev = Evaluation("camrest-condensed", "dev")  # 539 turns, which two ranks cannot halve
     scores = dev.score(dev.predict(load_model(str(output))))
