@@ -6,6 +6,7 @@ python benchmarks/eco_paper_steps.py [--steps 30] [--pretrained FOLDER]
 import argparse
 import time
 from itertools import islice
+from statistics import mean
 
 import torch
 from torch.utils.data import DataLoader
@@ -45,7 +46,7 @@ def main(steps: int, pretrained: str | None) -> None:
         ends.append(time.perf_counter())
     seconds = (ends[-1] - ends[0]) / (steps - 1)  # the first step warms up
     hours = seconds * len(loader) * recipe.training["num_train_epochs"] / 3600
-    first, last = sum(losses[:5]) / 5, sum(losses[-5:]) / 5
+    first, last = mean(losses[:5]), mean(losses[-5:])
     print(f"loss {first:.2f} in the first five steps, {last:.2f} in the last five")
     print(f"{seconds:.3f} s a step on {device}; the whole recipe would take {hours:.1f} hours")
 

@@ -17,7 +17,8 @@ shops = KnowledgeBase.from_file(Path(__file__).with_name("shops.csv")).to_record
 names = tokenizer([shop["Shop"] for shop in shops], add_special_tokens=False).input_ids
 trie = EntityTrie.from_sequences(names, tokenizer.eos_token_id)
 
-questions = ["Name a shop that sells books.", "Name a shop that sells flour."]
+facts = " ".join(f"{shop['Shop']} is a {shop['Kind']}." for shop in shops)
+questions = [f"{facts} Which shop is a {kind}?" for kind in ("bookshop", "bakery")]
 answers = model.generate(
     **tokenizer(questions, padding=True, return_tensors="pt"),
     logits_processor=[TrieLogitsProcessor(trie)],
