@@ -42,7 +42,7 @@ def test_training_on_your_own_files_first_reports_what_it_found(run, tmp_path, m
     recipe.write_text(toml(SIZES[f"{model}-default"]) + "\n[simulation]\nturns = 50")
     files = ["--kb", table, "--dialogues", logs, "--recipe", recipe, "--output", tmp_path / "run"]
     status, printed, _ = run("train", "--model", model, *files, "--max-steps", 1)
-    assert status == 0 and "1 of 2 training replies" in printed
+    assert status == 0 and "1 of 2 training replies are labelled from the table" in printed
     assert "named by shop, and searched by town." in printed and "synthetic replies" in printed
     assert run("chat", tmp_path / "run", typed="In Ely?\n")[1].startswith("bot: ")
 

@@ -106,7 +106,7 @@ def _findings(
     lines = list(dict.fromkeys([*(s.describe() for s in schemas), *processor.describe()]))
     if real:
         matched = sum(example.is_matched for example in real)
-        lines.append(f"{matched} of {len(real)} training replies state a value of the table.")
+        lines.append(f"{matched} of {len(real)} training replies are labelled from the table.")
     if synthetic:
         lines.append(f"Made {len(synthetic):,} synthetic replies from the table.")
     return lines
