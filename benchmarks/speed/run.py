@@ -4,11 +4,19 @@ python benchmarks/speed/run.py runs/eco-camrest [--parts tries scale] [--device 
 """
 
 import argparse
+from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 
 from kbdialog.cli.output import quiet_libraries
 
 PARTS = ("training", "bart", "tries", "scale", "memory_mask", "language_model", "serving")
+
+
+def report(part: str, checkpoint: str, device: str) -> None:
+    quiet_libraries()
+    for figure in import_module(part).measure(device=device, checkpoint=checkpoint):
+        print("|", " | ".join(figure), "|", flush=True)
+
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -16,9 +24,7 @@ if __name__ == "__main__":
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--device", default="cpu")
     options = parser.parse_args()
-    quiet_libraries()
-    for part in options.parts:
-        for figure in import_module(part).measure(
-            device=options.device, checkpoint=options.checkpoint
-        ):
-            print("|", " | ".join(figure), "|", flush=True)
+    # A new process for each part: heap left by one would swell the next's memory, and hide a leak.
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        for part in options.parts:
+            pool.submit(report, part, options.checkpoint, options.device).result()
