@@ -22,6 +22,7 @@ from kbdialog.training.evaluation import METRICS, Evaluation
 
 SAMPLES = 200
 HEADLINES = ("bleu", "entity_f1", "inform", "success", "consistency")
+HEADLINES += ("inform_unbroken_names", "success_unbroken_names")
 
 
 def resampled(test: Evaluation, lines: list[str]) -> list[Scores]:
@@ -72,4 +73,5 @@ if __name__ == "__main__":
         sys.exit(__doc__)
     else:
         for path in sorted(Path("hub_cards/models").glob("*/predictions.txt")):
-            report(path.parent.name.split("-", 1)[1], [path])
+            print(path.parent.name)
+            report(path.parent.name.split("-", 1)[1].removesuffix("-paper"), [path])

@@ -120,8 +120,8 @@ def test_evaluate_loads_each_protocol_from_its_file(protocol):
         ("camrest-condensed", {"entity_f1": 98.73}),
         ("smd", {"entity_f1": 99.89}),
         ("multiwoz-condensed", {"entity_f1": 78.10}),
-        # Not GPT-KE's 87.17 and 85.84: see docs/metrics.md.
-        ("multiwoz", {"inform": 92.48, "success": 90.71}),
+        ("multiwoz", {"inform": 87.17, "success": 85.40}),  # published: 87.17 and 85.84
+        ("multiwoz", {"inform_unbroken_names": 92.48, "success_unbroken_names": 90.71}),
     ],
 )
 def test_the_references_own_scores(data_folder, name, expected):

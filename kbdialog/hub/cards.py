@@ -16,6 +16,8 @@ _LABELS = {
     "entity_f1": "Entity F1",
     "inform": "Inform",
     "success": "Success",
+    "inform_unbroken_names": "Inform with unbroken names",
+    "success_unbroken_names": "Success with unbroken names",
     "success_on_gpt_ke_subset": "Success on GPT-KE's 79 dialogues",
     "score": "Score",
     "consistency": "Consistency",
@@ -29,6 +31,7 @@ def model_card(record: dict[str, Any], folder: str) -> ModelCard:
     benchmark = get_benchmark(data["dataset"]) if "dataset" in data else None
     tests = record.get("test_scores", [])
     name = "-".join([recipe["model_name"], benchmark.name if benchmark else "kbdialog"])
+    name += "-paper" * recipe["name"].startswith("paper")
     metadata = ModelCardData(
         library_name="kbdialog",
         tags=["kb-dialogue", recipe["model_name"]],

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from ..data.benchmarks.benchmark import Example
-from ..data.benchmarks.multiwoz_text import as_scored
+from ..data.benchmarks.multiwoz_text import as_scored, break_names
 from ..kb.table import KnowledgeBase, Record
 from .bleu import corpus_bleu
 from .consistency import RowCheck
@@ -27,22 +27,21 @@ def score(
     predictions = [[as_scored(reply) for reply in replies] for replies in predictions]
     scored = list(turns(predictions, dialogues))
     counts = [_count(turn, entities) for turn in scored]
-    records = {name: [t.record(i) for i in range(len(t))] for name, t in kb.tables.items()}
-    outcomes = [
-        _outcome(replies, d["domain"], json.loads(d["goal"]), records.get(d["domain"], []))
-        for replies, d in zip(predictions, dialogues, strict=True)
-    ]
+    rewritten = [[break_names(reply) for reply in replies] for replies in predictions]
+    inform, success = _inform_and_success(rewritten, dialogues, kb)
+    unbroken_inform, unbroken_success = _inform_and_success(predictions, dialogues, kb)
     bleu = corpus_bleu(
         [space_punctuation(turn.prediction) for turn in scored],
         [as_scored(turn.reference) for turn in scored],
         lowercase=False,
     )
-    inform, success = (100 * mean(column) for column in zip(*outcomes, strict=True))
     return {
         "bleu": bleu,
         "entity_f1": macro_f1(counts),
         "inform": inform,
         "success": success,
+        "inform_unbroken_names": unbroken_inform,
+        "success_unbroken_names": unbroken_success,
         "score": bleu + (inform + success) / 2,
         "consistency": _consistency(scored, kb),
         "entity_f1_by_domain": by_domain(counts, macro_f1),
@@ -62,6 +61,17 @@ def _count(turn: Turn, ontology: Collection[str]) -> Counts:
         if value in text and not any(map(str.isdigit, value)) and not any(value in g for g in gold)
     }
     return Counts(turn.dialogue["domain"], correct, len(_outermost(surplus)), len(gold) - correct)
+
+
+def _inform_and_success(
+    predictions: Sequence[Sequence[str]], dialogues: Sequence[Example], kb: KnowledgeBase
+) -> list[float]:
+    records = {name: [t.record(i) for i in range(len(t))] for name, t in kb.tables.items()}
+    outcomes = [
+        _outcome(replies, d["domain"], json.loads(d["goal"]), records.get(d["domain"], []))
+        for replies, d in zip(predictions, dialogues, strict=True)
+    ]
+    return [100 * mean(column) for column in zip(*outcomes, strict=True)]
 
 
 def _outcome(

@@ -143,5 +143,5 @@ MULTIWOZ = Benchmark(
     caveat="No table holds a booking reference, a taxi's details or a booked train's total fare. "
     "As GPT-KE's API results do, a `tool` message gives them to the model before the reply. They "
     "are taken from that reply by one rule for all splits, so they also reveal that a booking "
-    "succeeded. Inform, Success and entity F1 differ from GPT-KE's own: see docs/metrics.md.",
+    "succeeded. docs/metrics.md says how closely the scorer matches GPT-KE's own.",
 )

@@ -64,5 +64,15 @@ def as_scored(text: str) -> str:
     return re.sub(r"(?<![^ ])\d+(?: \d+)+(?![^ ])", _merge, text)
 
 
+def break_names(scored: str) -> str:
+    """Three more of GPT-KE's rewrites. It leaves the database alone, so these names never match.
+
+    >>> break_names("try acorn guest house , alexander b and b or rosa's")
+    'try acorn guesthouse , alexander bed and breakfast or rosa s'
+    """
+    scored = scored.replace("guest house", "guesthouse").replace("b and b", "bed and breakfast")
+    return scored.replace("'s", " s")
+
+
 def _merge(numbers: re.Match[str]) -> str:
     return numbers[0].replace(" ", "")
