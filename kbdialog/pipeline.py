@@ -1,17 +1,26 @@
 """`pipeline("kb-dialogue")`: conversations in, replies with their rows and citations out."""
 
+import copy
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, islice
 from typing import Any
 
+from torch.utils.data import Dataset
 from transformers import Pipeline
 
+from .data.dialogues import Message
 from .data.replies import Reply
+from .errors import InputError
 from .models.processing import as_batch, as_kb, is_batch, is_table_list
 
 TASK = "kb-dialogue"
+_BATCH_SIZE = 32
 
 
 class KbDialoguePipeline(Pipeline):
-    """Takes a string, a list of messages, or a list of conversations.
+    """Takes a string, a list of messages, or a list of conversations. A generator or a
+    `KeyDataset` of conversations gives an iterator.
 
     `kb=` swaps the table for one call, and other keywords go to `generate`. A reply is a dict of
     `text`, `rows` and `citations`.
@@ -24,27 +33,50 @@ class KbDialoguePipeline(Pipeline):
         super().__init__(model.eval(), processor=processor or model.processor, **kwargs)
         self.kb = None if kb is None else as_kb(kb)
 
-    def _sanitize_parameters(self, **kwargs: Any) -> tuple[dict, dict, dict]:
-        return {}, kwargs, {}
+    def _sanitize_parameters(
+        self, generate_kwargs: Mapping[str, Any] | None = None, **kwargs: Any
+    ) -> tuple[dict, dict, dict]:
+        return {}, {**(generate_kwargs or {}), **kwargs}, {}
 
     def __call__(
-        self, inputs: Any, kb: Any = None, batch_size: int | None = None, **kwargs: Any
+        self,
+        inputs: Any,
+        kb: Any = None,
+        batch_size: int | None = None,
+        num_workers: int | None = None,
+        **kwargs: Any,
     ) -> Any:
-        """The base class would pad single results together, and cannot batch their tables."""
-        conversations = as_batch(inputs)
+        """The base class would pad single results together, and cannot batch their tables.
+
+        `num_workers` changes nothing: a worker would spend longer on copying the table's index
+        than it could save on reading messages.
+        """
         kb = self.kb if kb is None else kb if is_table_list(kb) else as_kb(kb)
-        size = batch_size or self._batch_size or 32
-        options = self._forward_params | kwargs
-        replies: list[Any] = []
-        for start in range(0, len(conversations), size):
-            batch = conversations[start : start + size]
-            tables = kb[start : start + size] if is_table_list(kb) else kb
-            found = self.run_single(batch, {"kb": tables}, options, {})
-            each = len(found) // len(batch)
-            replies += (
-                found if each == 1 else [found[i : i + each] for i in range(0, len(found), each)]
-            )
+        size = batch_size or self._batch_size or _BATCH_SIZE
+        options = self._forward_params | self._sanitize_parameters(**kwargs)[1]
+        if isinstance(inputs, Iterator | Dataset):
+            items = _items(inputs)
+            first = list(islice(items, 1))
+            if not first or not isinstance(first[0], Mapping | Message):
+                return self._replies(chain(first, items), kb, size, options)
+            inputs = [*first, *items]  # the messages of one conversation
+        conversations = as_batch(inputs)
+        if is_table_list(kb) and len(kb) != len(conversations):
+            raise InputError(f"Got {len(kb)} tables for {len(conversations)} conversations.")
+        replies = list(self._replies(iter(conversations), kb, size, options))
         return replies if is_batch(inputs) else replies[0]
+
+    def _replies(
+        self, conversations: Iterator[Any], kb: Any, size: int, options: dict[str, Any]
+    ) -> Iterator[Any]:
+        start = 0
+        while batch := list(islice(conversations, size)):
+            tables = kb[start : start + len(batch)] if is_table_list(kb) else kb
+            found = self.run_single(batch, {"kb": tables}, options, {})
+            each, start = len(found) // len(batch), start + len(batch)
+            yield from (
+                found if each == 1 else (found[i : i + each] for i in range(0, len(found), each))
+            )
 
     def preprocess(self, conversations: Any, kb: Any = None) -> dict[str, Any]:
         return dict(self.processor(conversations, kb=kb))
@@ -54,3 +86,15 @@ class KbDialoguePipeline(Pipeline):
 
     def postprocess(self, replies: list[Reply]) -> list[Reply]:
         return replies
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
+        """An ordinary checkpoint, with this pipeline's table. The base class would add its code."""
+        model = copy.copy(self.model)
+        model.processor = self.processor if self.kb is None else self.processor.with_kb(self.kb)
+        model.save_pretrained(save_directory, **kwargs)
+
+
+def _items(source: Any) -> Iterator[Any]:
+    if isinstance(source, Iterable):
+        return iter(source)
+    return (source[index] for index in range(len(source)))

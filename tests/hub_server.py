@@ -30,6 +30,7 @@ class Hub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.address = f"http://127.0.0.1:{self.server_port}"
         self.repositories = {}
+        self.large_files = {}  # by SHA-256
         self.requests = 0
 
 
@@ -43,6 +44,11 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         is_owner = self.headers.get("Authorization") == f"Bearer {TOKEN}"
         if path == "/api/validate-yaml":
+            return self.validate(json.loads(body)["content"])
+        if path.endswith(".git/info/lfs/objects/batch") and is_owner:
+            return self.plan_uploads(json.loads(body)["objects"])
+        if path.startswith("/lfs/"):
+            self.server.large_files[hashlib.sha256(body).hexdigest()] = body
             return self.send({})
         if path == "/api/repos/create" and is_owner:
             return self.create(json.loads(body))
@@ -55,8 +61,7 @@ class _Handler(BaseHTTPRequestHandler):
             return self.send({"error": "No such revision"}, 404, X_Error_Code="RevisionNotFound")
         files = repository.commits[commit]
         if action == "preupload":
-            plain = {"uploadMode": "regular", "shouldIgnore": False}
-            return self.send({"files": [file | plain for file in json.loads(body)["files"]]})
+            return self.send({"files": list(map(_with_upload_mode, json.loads(body)["files"]))})
         if action == "commit":
             return self.commit(name, repository, body)
         if action in (None, "revision"):
@@ -76,7 +81,17 @@ class _Handler(BaseHTTPRequestHandler):
             {"error": "No such file"}, 404, X_Error_Code="EntryNotFound", X_Repo_Commit=commit
         )
 
-    do_GET = do_HEAD = do_POST = answer
+    do_GET = do_HEAD = do_POST = do_PUT = answer
+
+    def validate(self, card):
+        licence = re.search(r"^license: (.*)", card, re.M)
+        if licence and licence[1] not in ("mit", "apache-2.0"):
+            return self.send({"errors": [{"message": '"license" is not a known one'}]}, 400)
+        return self.send({})
+
+    def plan_uploads(self, objects):
+        upload = {"actions": {"upload": {"href": f"{self.server.address}/lfs/object"}}}
+        self.send({"transfer": "basic", "objects": [item | upload for item in objects]})
 
     def create(self, request):
         name = f"{request.get('organization') or 'me'}/{request['name']}"
@@ -86,13 +101,13 @@ class _Handler(BaseHTTPRequestHandler):
         self.send({"url": f"{self.server.address}/{name}"}, status)
 
     def commit(self, name, repository, body):
-        added = [
-            line["value"] for line in map(json.loads, body.splitlines()) if line["key"] == "file"
-        ]
-        commit, files = (
-            _hash(body),
-            {file["path"]: base64.b64decode(file["content"]) for file in added},
-        )
+        commit, files = _hash(body), {}
+        for line in map(json.loads, body.splitlines()):
+            file = line["value"]
+            if line["key"] == "lfsFile":
+                files[file["path"]] = self.server.large_files[file["oid"]]
+            elif line["key"] == "file":
+                files[file["path"]] = base64.b64decode(file["content"])
         repository.commits[commit] = repository.files | files
         self.send(
             {"commitOid": commit, "commitUrl": f"{self.server.address}/{name}/commit/{commit}"}
@@ -106,6 +121,11 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         if self.command != "HEAD":
             self.wfile.write(data)
+
+
+def _with_upload_mode(file):
+    mode = "lfs" if file["path"].endswith(".safetensors") else "regular"
+    return file | {"uploadMode": mode, "shouldIgnore": False}
 
 
 def _hash(data):

@@ -52,6 +52,7 @@ def test_a_table_alone_is_enough_and_its_columns_roles_can_be_set(run, tmp_path)
     table.write_text("shop,town,code,note\nAda,Ely,A1,x\nBrix,Ely,B2,y\n")
     recipe.write_text(toml(SIZES["eco-default"]) + "\n[simulation]\nturns = 50")
     train = ["train", "--model", "eco", "--kb", table, "--output", output, "--max-steps", 1]
+    assert "no device 'tpu'" in run(*train, "--device", "tpu")[2]
     assert "Give --dialogues" in run(*train, "--no-synthetic")[2]
     assert "Give --dialogues" in run(*train, "--recipe", "paper")[2]
     assert "No column is named 'Note'" in run(*train, "--ignore-column", "Note")[2]
@@ -90,6 +91,9 @@ def test_chat_shows_the_row_and_outlives_a_message_that_is_too_long(run, tmp_pat
         ("evaluate --dataset camrest --predictions p --split best", "Unknown split"),
         ("evaluate --dataset camrest --predictions p --save-predictions .", "exists already"),
         ("chat .", "no kbdialog checkpoint"),
+        ("chat . --device tpu", "no device 'tpu'"),
+        ("app . --device cuda:99", "no device 'cuda:99'"),
+        ("evaluate --dataset camrest --checkpoint . --device gpu", "no device 'gpu'"),
         ("chat runs/none/here", "runs/none/here"),
     ],
 )
@@ -109,6 +113,13 @@ def test_a_predictions_file_must_have_a_line_for_each_turn(run, data_folder, tmp
     assert "has 561 lines" in run(*command)[2]
     path.unlink()
     assert "Cannot read predictions" in run(*command)[2]
+
+
+def test_a_closed_standard_input_is_named():
+    done = subprocess.run(
+        f"'{sys.executable}' -m kbdialog chat . <&-", shell=True, capture_output=True
+    )
+    assert done.returncode == 1 and done.stderr.startswith(b"error: Standard input is closed")
 
 
 def test_help_does_not_wait_for_torch():

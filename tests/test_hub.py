@@ -43,8 +43,14 @@ for name in MODELS:
     model = AutoModelForSeq2SeqLM.from_pretrained(name)
     model.push_to_hub(f"me/{name}-method", token=TOKEN)
     model.save_pretrained(f"{name}-saved", push_to_hub=True, token=TOKEN)
+    pipeline("kb-dialogue", model=name).push_to_hub(f"me/{name}-pipeline", token=TOKEN)
     command("push", f"{name}-newer", f"me/{name}", "--token", TOKEN)
 found["already public"] = command("push", "eco", "me/open", "--token", TOKEN)
+found["already private"] = command("push", "eco", "me/eco", "--public", "--token", TOKEN)
+for fault, metadata in (("rejected", "license: mine"), ("unreadable", "tags: [a")):
+    with open("cmet-newer/README.md", "w") as card:
+        card.write(f"---\\n{metadata}\\n---\\n")
+    found[fault] = command("push", "cmet-newer", f"me/{fault}", "--token", TOKEN)
 found["no token"] = command("push", "eco", "me/other")
 found["bad name"] = command("push", "eco", "a/b/c d", "--token", TOKEN)
 command("push", "eco-newer", "me/wanted", "--public", "--token", TOKEN)
@@ -64,6 +70,7 @@ for name, revision in zip(MODELS, sys.argv[1:]):
         [json.loads(command(*chat, typed=m)[1].splitlines()[-1]) for m in MESSAGES],
         ask(f"{repo}-method"),
         ask(f"{repo}-saved"),
+        ask(f"{repo}-pipeline"),
     ]
     found[f"{name}-newer"] = ask(repo, token=TOKEN)
 found["absent"] = command("chat", "me/absent")
@@ -113,12 +120,22 @@ def test_push_uploads_the_checkpoint_and_card_alone_and_privately(hub, pushed, n
     for card in (first["README.md"].decode(), repository.files["README.md"].decode()):
         assert f'model="me/{name}"' in card and re.search(r"\n# .*\n\n.*pip install", card)
     assert "## Training" in first["README.md"].decode()
+    assert first["model.safetensors"] in hub.large_files.values()
 
 
 def test_a_repository_is_public_only_when_asked(hub, pushed):
     assert pushed["already public"][0] == 1 and "--public" in pushed["already public"][1]
     assert not hub.repositories["me/open"].files
     assert not hub.repositories["me/wanted"].is_private
+    assert pushed["already private"][0] == 1 and "is private" in pushed["already private"][1]
+    assert len(hub.repositories["me/eco"].commits) == 3
+
+
+@pytest.mark.parametrize("fault", ["rejected", "unreadable"])
+def test_a_bad_card_is_named_before_a_repository_is_made(hub, pushed, fault):
+    status, printed = pushed[fault]
+    assert status == 1 and "README.md" in printed and printed.count("\n") == 1
+    assert f"me/{fault}" not in hub.repositories
 
 
 @pytest.mark.parametrize("fault", ["no token", "bad name"])
@@ -140,7 +157,7 @@ def test_every_way_of_loading_gives_the_same_replies_and_again_offline(hub, fold
         )
         assert first != newer
         for found in (online, offline):
-            assert found[name] == [first] * 5 and found[f"{name}-newer"] == newer
+            assert found[name] == [first] * 6 and found[f"{name}-newer"] == newer
             assert (
                 found["absent"][0] == 1 and "Cannot open checkpoint me/absent" in found["absent"][1]
             )

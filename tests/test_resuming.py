@@ -95,6 +95,20 @@ def test_ctrl_c_leaves_a_usable_checkpoint(corpus, tmp_path, monkeypatch, varian
     assert "from resuming at step 5 " in (output / "README.md").read_text()
 
 
+@pytest.mark.parametrize("resume", [False, True])
+def test_a_second_run_into_the_folder_is_refused(corpus, tmp_path, monkeypatch, unbroken, resume):
+    refusals = []
+
+    def intrude():
+        with pytest.raises(InputError, match="Another run is training") as refusal:
+            run("cmet-default", corpus, tmp_path, resume=resume)
+        refusals.append(refusal)
+
+    at_step(monkeypatch, 0, intrude)
+    assert_same_weights(run("cmet-default", corpus, tmp_path), unbroken)
+    assert refusals and not list(tmp_path.glob(".*"))
+
+
 @pytest.mark.parametrize("room", [0.5, 1.5], ids=["in the weights", "in the optimiser"])
 def test_a_full_disk_is_named_and_spares_the_last_checkpoint(
     corpus, tmp_path, monkeypatch, unbroken, room

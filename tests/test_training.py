@@ -26,6 +26,21 @@ def test_a_run_leaves_a_shareable_checkpoint_a_record_and_a_card(corpus, tmp_pat
     assert result["hardware"] in ModelCard.load(tmp_path / "README.md").text
 
 
+@pytest.mark.parametrize("variant", ["eco-paper", "cmet-paper"])
+def test_bf16_needs_no_other_setting(corpus, tmp_path, variant):
+    recipe = short(variant, bf16=True)
+    del recipe.training["use_cpu"]
+    rounded = train(recipe, corpus, tmp_path / "bf16", max_steps=2).cpu()
+    exact = train(short(variant), corpus, tmp_path / "fp32", max_steps=2)
+    assert not rounded.lm_head.weight.equal(exact.lm_head.weight)
+
+
+def test_the_short_recipe_keeps_the_papers_whole_method():
+    config = load_recipe("eco", "paper-short", "camrest").config()
+    assert config.use_trie and config.logit_concat and config.stop_gradient
+    assert config.relex_repeats and config.train_on_originals and not config.query_first
+
+
 def test_the_seed_decides_the_weights(corpus, tmp_path):
     first, again, other = (
         train(short("cmet-default"), corpus, tmp_path / str(run), seed, max_steps=2)
@@ -111,6 +126,7 @@ def test_a_recipe_file_changes_a_built_in_one(tmp_path):
         ("model = 3", "must be a"),
         ('base = "best"', "base = best"),
         ('[model]\nuse_trie = "no"', "use_trie"),
+        ("[training]\nlabel_smoothing_factor = 0.1", "Set `model.label_smoothing`"),
         ("[model", "readable TOML"),
         ("[generation]\nnum_beams = 0", "num_beams` must be a whole number"),
         ("[simulation]\nturns = true", "turns` must be a whole number, 0 or more"),

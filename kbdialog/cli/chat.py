@@ -1,5 +1,6 @@
 """`kbdialog chat`."""
 
+import io
 import json
 import sys
 from collections.abc import Iterator
@@ -8,8 +9,9 @@ from typing import Annotated
 from typer import Option
 
 from ..errors import InputError
-from .options import Checkpoint, OtherTable, Revision, Token
-from .output import quiet_libraries, show_reply
+from .opening import open_pipeline
+from .options import Checkpoint, Device, OtherTable, Revision, Token
+from .output import show_reply
 
 
 def chat(
@@ -18,15 +20,12 @@ def chat(
     as_json: Annotated[bool, Option("--json", help="Print each reply as a line of JSON.")] = False,
     revision: Revision = None,
     token: Token = None,
+    device: Device = None,
 ) -> None:
     """Talk to a model, one message a line. Each reply comes with the rows behind it."""
-    from ..kb.table import KnowledgeBase
-    from ..models.classes import load_model
-    from ..pipeline import KbDialoguePipeline
-
-    quiet_libraries()
-    model = load_model(checkpoint, revision=revision, token=token)
-    bot = KbDialoguePipeline(model, kb=KnowledgeBase.from_file(*kb) if kb else None)
+    if sys.stdin is None:
+        raise InputError("Standard input is closed, so no message can be read.")
+    bot = open_pipeline(checkpoint, kb, device, revision=revision, token=token)
     bot("hello")  # indexes the table, and reports an unusable one before anything is typed
     history: list[dict[str, str]] = []
     for line in _typed_lines():
@@ -43,6 +42,8 @@ def chat(
 
 
 def _typed_lines() -> Iterator[str]:
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
     if is_terminal := sys.stdin.isatty():
         print("Type a message. Ctrl-D ends the chat.", file=sys.stderr)
     while True:

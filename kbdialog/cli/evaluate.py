@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from ..errors import InputError
+from .options import Device
 from .output import quiet_libraries
 
 
@@ -20,6 +21,7 @@ def evaluate(
     ] = None,
     save_predictions: Annotated[Path | None, Option(help="A new file for the replies.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    device: Device = None,
 ) -> None:
     """Score a checkpoint, or a file of replies, on a benchmark."""
     if (checkpoint is None) == (predictions is None):
@@ -27,14 +29,15 @@ def evaluate(
     if save_predictions and save_predictions.exists():
         raise InputError(f"{save_predictions} exists already. Choose another file.")
     from ..models.classes import load_model
+    from ..models.devices import choose_device
     from ..training.evaluation import Evaluation
 
     quiet_libraries()
-    evaluation = Evaluation(dataset, split, protocol)
+    chosen, evaluation = choose_device(device), Evaluation(dataset, split, protocol)
     if predictions:
         lines = evaluation.read_predictions(predictions)
     else:
-        lines = evaluation.predict(load_model(str(checkpoint)))
+        lines = evaluation.predict(load_model(str(checkpoint)).to(chosen))
     if save_predictions:
         save_predictions.parent.mkdir(parents=True, exist_ok=True)
         save_predictions.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")

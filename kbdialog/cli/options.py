@@ -9,5 +9,8 @@ Checkpoint = Annotated[str, Argument(help="A checkpoint's folder, or its reposit
 OtherTable = Annotated[
     list[Path] | None, Option(help="A table to use in place of the model's own.")
 ]
+Device = Annotated[
+    str | None, Option(help="cpu, cuda, cuda:1, mps and so on. By default, a GPU if there is one.")
+]
 Revision = Annotated[str | None, Option(help="A branch, tag or commit of the repository.")]
 Token = Annotated[str | None, Option(help="A Hub token. By default, HF_TOKEN or your login.")]

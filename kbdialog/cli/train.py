@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from ..errors import InputError
+from .options import Device
 from .output import quiet_libraries
 
 
@@ -19,10 +20,13 @@ def train(
     search_column: Annotated[list[str] | None, Option(help="A column to search by.")] = None,
     ignore_column: Annotated[list[str] | None, Option(help="A column to leave out.")] = None,
     synthetic: Annotated[bool, Option(help="Add synthetic dialogues about --kb.")] = True,
-    recipe: Annotated[str, Option(help="default, paper, or a TOML file.")] = "default",
+    recipe: Annotated[
+        str, Option(help="default, paper, paper-short (ECO), or a TOML file.")
+    ] = "default",
     max_steps: Annotated[int | None, Option(min=1, help="Train for so many steps.")] = None,
     seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 0,
     resume: Annotated[bool, Option("--resume", help="Continue the output folder's run.")] = False,
+    device: Device = None,
 ) -> None:
     """Train a model, and keep the checkpoint that does best on dev."""
     if bool(dataset) == bool(kb or dialogues):
@@ -50,4 +54,4 @@ def train(
     else:
         table = KnowledgeBase.from_file(*kb) if kb else KnowledgeBase()
         corpus = Corpus.from_dialogues(table, read_dialogues(dialogues) if dialogues else ())
-    training.train(settings, corpus, output, seed, max_steps, resume)
+    training.train(settings, corpus, output, seed, max_steps, resume, device)

@@ -12,7 +12,10 @@ from ..kb.table import KnowledgeBase, Table, cell_text
 from .acts import Act
 
 ROLES = ("user", "assistant", "tool")
+_INSTRUCTION_ROLES = ("system", "developer")
 MAX_MESSAGE_LENGTH = 20_000
+# A reply may quote long cells, and comes back as history. So it is cut here, and never refused.
+MAX_REPLY_LENGTH = 200_000
 
 
 class Message(NamedTuple):
@@ -67,30 +70,47 @@ def read_dialogues(path: Path) -> list[Dialogue]:
     return dialogues
 
 
-def parse_messages(messages: object) -> list[Message]:
-    """Check a conversation. A string is one message from the user; `system` ones are left out."""
+def parse_messages(messages: object, keep_system: bool = False) -> list[Message]:
+    """Check a conversation. A string is one message from the user.
+
+    An assistant's message that only calls a tool is left out: the tool's result follows it.
+    """
     if isinstance(messages, str):
         messages = [Message("user", messages)]
     if not isinstance(messages, Sequence) or not messages:
         raise InputError("A conversation is a string, or a list of one or more messages.")
     parsed = (_parse_message(number, message) for number, message in enumerate(messages, 1))
-    return [message for message in parsed if message.role != "system"]
+    return [m for m in parsed if m and (keep_system or m.role not in _INSTRUCTION_ROLES)]
 
 
-def _parse_message(number: int, message: object) -> Message:
+def _parse_message(number: int, message: object) -> Message | None:
     if isinstance(message, Mapping):
-        message = Message(str(message.get("role")).strip().lower(), message.get("content"))  # type: ignore[arg-type]
+        role, content = str(message.get("role")).strip().lower(), message.get("content")
+        content = _join_parts(number, content) if isinstance(content, list) else content
+        if role == "assistant" and message.get("tool_calls") and not content:
+            return None
+        message = Message(role, content)  # type: ignore[arg-type]
     if not isinstance(message, Message) or not isinstance(message.content, str):
         raise InputError(f"Message {number} needs a 'role' and a 'content' that is text.")
-    if message.role not in (*ROLES, "system"):
+    if message.role not in (*ROLES, *_INSTRUCTION_ROLES):
         raise InputError(f"Message {number} has role {message.role!r}; use {', '.join(ROLES)}.")
-    if len(message.content) > MAX_MESSAGE_LENGTH:
+    if message.role != "assistant" and len(message.content) > MAX_MESSAGE_LENGTH:
         raise InputError(
             f"Message {number} has {len(message.content):,} characters; "
             f"the limit is {MAX_MESSAGE_LENGTH:,}."
         )
     # A terminal hands over undecodable bytes as lone surrogates, which tokenizers reject.
-    return Message(message.role, message.content.encode(errors="replace").decode())
+    content = message.content[:MAX_REPLY_LENGTH].encode(errors="replace").decode()
+    return Message(message.role, content)
+
+
+def _join_parts(number: int, parts: Sequence[Any]) -> str:
+    texts = [part.get("text") if isinstance(part, Mapping) else part for part in parts]
+    for part, text in zip(parts, texts, strict=True):
+        if not isinstance(text, str):
+            kind = part.get("type") if isinstance(part, Mapping) else type(part).__name__
+            raise InputError(f"Message {number} has a part of type {kind!r}. Only text is read.")
+    return "\n".join(texts)  # type: ignore[arg-type]
 
 
 def parse_kb(kb: object) -> KnowledgeBase | None:

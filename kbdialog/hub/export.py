@@ -9,7 +9,7 @@ from datasets import Dataset, Features
 
 from ..data.benchmarks import file_provenance, get_benchmark, load_benchmark, load_benchmark_kb
 from ..data.benchmarks.benchmark import FEATURES, Benchmark
-from ..data.dialogues import read_dialogues
+from ..data.dialogues import parse_messages, read_dialogues
 from ..errors import InputError
 from ..kb.reading.text_files import json_lines
 from ..kb.table import KnowledgeBase
@@ -32,12 +32,9 @@ def export_dialogues(path: Path, kb: KnowledgeBase, output: Path) -> None:
             **dict.fromkeys(FEATURES),
             "id": str(line.get("id", number)),
             # From the line itself, since a parsed dialogue leaves out its system messages.
-            "messages": [
-                {"role": message["role"].strip().lower(), "content": message["content"]}
-                for message in line["messages"]
-            ]
-            if isinstance(line["messages"], list)
-            else [message._asdict() for message in dialogue.messages],
+            "messages": [m._asdict() for m in parse_messages(line["messages"], keep_system=True)]
+            if line["messages"]
+            else [],
             "kb": dialogue.kb.to_dict()["tables"] if dialogue.kb else [],
         }
         for dialogue, (number, line) in zip(read_dialogues(path), json_lines(path), strict=True)

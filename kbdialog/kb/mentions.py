@@ -6,12 +6,12 @@ needs no automaton beside the keys themselves.
 """
 
 import string
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import lru_cache
 from itertools import accumulate, chain
 from typing import NamedTuple, Self
 
+from ..caching import RecentResults
 from .schema import TableSchema
 from .table import KnowledgeBase
 from .text import FUNCTION_WORDS, NUMBER_WORDS, WORD, Quantity, fold, parse_quantity, value_key
@@ -22,8 +22,10 @@ _SUFFIXES = ("s", "es", "ly", "ern")  # museums, moderately, northern
 _SHORTEST_SPLIT_KEY = 5  # "a sk" is not "ask"
 _SHORTEST_TYPO = 5
 _LONGEST_TYPO = 40
+_LONGEST_NAME = 300  # characters that a shortened value may keep
 _LONG_WORD = 8  # a word this long is rarely one edit from a value by chance
 _MOST_TYPO_WORDS = 4
+_LONGEST_WALK = 24  # words; a longer value is compared whole
 
 
 class Mention(NamedTuple):
@@ -98,7 +100,7 @@ class MentionFinder:
             if key.startswith("the") and len(key) > 3 and not spelling[3].isalnum():
                 self._aliases[key[3:]] = key
         self._sorted_keys = sorted(self._columns.keys() | self._aliases.keys())
-        self._letters_after = lru_cache(maxsize=4096)(self._find_letters_after)
+        self._letters_after = RecentResults(self._find_letters_after, 4096)
 
     @classmethod
     def from_kb(
@@ -125,9 +127,10 @@ class MentionFinder:
         """The longest mentions, left to right, without overlaps."""
         words = [_Word(*word.span(), fold(word[0])) for word in WORD.finditer(text)]
         keys = [word.key for word in words]
+        joined, offsets = "".join(keys), [0, *accumulate(map(len, keys))]
         mentions, position = [], 0
         while position < len(words):
-            match = self._match(keys, position)
+            match = self._long_value(joined, offsets, position) or self._match(keys, position)
             if match:
                 end = words[position + match.words - 1].end - match.suffix_length
                 mentions.append(self._value_mention(text, words[position].start, end, match.key))
@@ -145,6 +148,20 @@ class MentionFinder:
         kind = quantity.scale if quantity and is_bare else columns[0]
         return Mention(start, end, key, spelling, columns, kind, quantity)
 
+    def _long_value(self, joined: str, offsets: Sequence[int], start: int) -> _Match | None:
+        """Walking a long cell word by word would take time in the square of its length."""
+        if start + _LONGEST_WALK + 1 >= len(offsets):
+            return None
+        prefix = joined[offsets[start] : offsets[start + _LONGEST_WALK]]
+        first = bisect_left(self._sorted_keys, prefix)
+        last = bisect_right(self._sorted_keys, prefix, first, key=lambda key: key[: len(prefix)])
+        for key in sorted(self._sorted_keys[first:last], key=len, reverse=True):
+            if key in self._columns and joined.startswith(key, offsets[start]):
+                end = bisect_left(offsets, offsets[start] + len(key))
+                if offsets[end] == offsets[start] + len(key):
+                    return _Match(key, end - start)
+        return None
+
     def _match(self, words: Sequence[str], start: int) -> _Match | None:
         whole, partial = self._walk(words, start)
         loose = filter(None, (self._misspelt_value(words, start, whole), partial))
@@ -155,7 +172,7 @@ class MentionFinder:
         """The longest whole value and the longest abbreviated one that begin at `start`."""
         whole = partial = None
         joined = ""
-        for count in range(1, len(words) - start + 1):
+        for count in range(1, min(len(words) - start, _LONGEST_WALK) + 1):
             joined += words[start + count - 1]
             if count == 1 or len(joined) >= _SHORTEST_SPLIT_KEY or not joined.isalpha():
                 whole = self._whole_value(joined, count, words[start + count - 1]) or whole
@@ -205,7 +222,7 @@ class MentionFinder:
         """Whether `words` are the first words of a value, and too unusual to be anything else."""
         if self._ordinary_words is None or key == "".join(words):
             return False
-        value_words = WORD.findall(fold(self._spellings[self._resolve(key)]))
+        value_words = WORD.findall(fold(self._spellings[self._resolve(key)][:_LONGEST_NAME]))
         if key not in self._columns:
             value_words = value_words[1:]
         if "".join(words) not in accumulate(value_words) or words[-1] in FUNCTION_WORDS:

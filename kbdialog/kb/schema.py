@@ -30,6 +30,9 @@ class TableSchema:
         """The column that names a row."""
         return self.columns[0]
 
+    def fits(self, kb: KnowledgeBase) -> bool:
+        return self.name in kb.tables and set(self.columns) <= set(kb.tables[self.name].columns)
+
     def describe(self) -> str:
         roles = {c: f"{c} (compared)" if c in self.scales else c for c in self.searched}
         searched = ", ".join(roles.values()) or "nothing else"

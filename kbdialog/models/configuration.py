@@ -18,6 +18,7 @@ class DialogueConfig(PreTrainedConfig):
     """
     Args:
         format_version: The layout of the whole checkpoint: settings, weights and processor.
+        processor_fingerprint: Of the processor that the weights were saved with.
         max_input_length: Tokens that the encoder reads. The oldest history is dropped to fit.
         max_reply_length: Tokens of a reply, at most.
         min_word_count: How often training must see a word to give it a token.
@@ -29,6 +30,7 @@ class DialogueConfig(PreTrainedConfig):
     """
 
     format_version: int = FORMAT_VERSION
+    processor_fingerprint: str | None = None
     vocab_size: int = 260
     pad_token_id: int = 0
     eos_token_id: int = 2
@@ -47,6 +49,8 @@ class DialogueConfig(PreTrainedConfig):
 
     def __post_init__(self, **kwargs: Any) -> None:
         check_format_version(self.format_version, FORMAT_VERSION, "The checkpoint")
+        # A checkpoint holds no code, though a failed save of its pipeline may have claimed so.
+        kwargs.pop("custom_pipelines", None)
         super().__post_init__(**kwargs)
 
     def infer_schemas(self, kb: KnowledgeBase) -> list[TableSchema]:

@@ -10,6 +10,9 @@ from transformers import LogitsProcessor
 from ..kb.text import DENIAL, NUMBER_WORDS, value_key
 from .vocabulary import Vocabulary
 
+# A reply may not spell even this much of a longer value, whose every start would take memory.
+_LONGEST_GUARDED = 200
+
 
 class ReplyWords:
     """The tokens that a reply may be written in: those of the training replies, less numbers."""
@@ -32,7 +35,7 @@ class ReplyWords:
     def completions(self, value_keys: Iterable[str]) -> dict[str, list[int]]:
         """For every way to begin spelling a value in these tokens, those that would finish it."""
         finishers: dict[str, list[int]] = defaultdict(list)
-        for key in (*value_keys, *NUMBER_WORDS):
+        for key in (key[:_LONGEST_GUARDED] for key in (*value_keys, *NUMBER_WORDS)):
             starts = [0]
             for start in starts:  # grows: the places in `key` that whole tokens can reach
                 for end in range(start + 1, min(len(key), start + self._longest) + 1):

@@ -2,7 +2,8 @@
 
 import copy
 import os
-from collections.abc import Sequence
+import shutil
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
@@ -16,6 +17,7 @@ from transformers import (
     EncoderDecoderCache,
     GenerationConfig,
     GenerationMixin,
+    LogitsProcessorList,
     PreTrainedModel,
 )
 from transformers.utils import ModelOutput
@@ -23,9 +25,21 @@ from transformers.utils import ModelOutput
 from ..data.replies import Reply
 from ..errors import InputError
 from ..trie.row_paths import encode_as_text
-from .processing import IGNORED, DialogueProcessor, pad, read_checkpoint_file, take_upload_options
+from .checkpoints import check_fingerprint, read_checkpoint_file, take_upload_options, writing_to
+from .devices import whole_device_map
+from .processing import IGNORED, STATE_NAME, DialogueProcessor, pad
 
 T = TypeVar("T")
+LogitsProcessors = Sequence[Callable[..., Tensor]]
+
+_TWO_STAGES = "a reply is written in stages, from what the processor prepared"
+_REFUSED_OPTIONS = {
+    **dict.fromkeys(("output_attentions", "output_hidden_states"), _TWO_STAGES),
+    **dict.fromkeys(("decoder_input_ids", "inputs_embeds", "encoder_outputs"), _TWO_STAGES),
+    **dict.fromkeys(("assistant_model", "prompt_lookup_num_tokens"), _TWO_STAGES),
+    **dict.fromkeys(("cache", "cache_implementation"), "the model keeps its own cache"),
+}
+_SCORE_FIELDS = ("scores", "logits", "sequences_scores", "beam_indices")
 
 
 @dataclass
@@ -34,8 +48,13 @@ class DialogueOutput(ModelOutput):
 
     sequences: Tensor | None = None  # the finished replies, slots filled
     replies: list[Reply] | None = None
-    sketches: Tensor | None = None  # what the decoder wrote
+    sketches: Tensor = None  # type: ignore[assignment]  # what the decoder wrote
     entities: Tensor | None = None  # ECO's first stage
+    # With `output_scores` or `output_logits`: as stock `generate` gives them, for `sketches`.
+    scores: tuple[Tensor, ...] | None = None
+    logits: tuple[Tensor, ...] | None = None
+    sequences_scores: Tensor | None = None
+    beam_indices: Tensor | None = None
 
 
 class DialogueModel(PreTrainedModel, GenerationMixin):
@@ -61,6 +80,7 @@ class DialogueModel(PreTrainedModel, GenerationMixin):
         read_checkpoint_file(str(name), "generation_config.json", **kwargs)
         wants_report = kwargs.pop("output_loading_info", False)
         kwargs |= {"use_safetensors": True, "output_loading_info": True}
+        kwargs["device_map"] = whole_device_map(kwargs.get("device_map"))
         try:
             model, report = super().from_pretrained(name, *args, **kwargs)
         except (OSError, SafetensorError, RuntimeError) as error:
@@ -68,15 +88,22 @@ class DialogueModel(PreTrainedModel, GenerationMixin):
         # Transformers would go on with random weights in place of the missing ones.
         if misfits := sorted({*report["missing_keys"], *report["unexpected_keys"]}):
             raise InputError(f"The weights of {name} do not fit its config, from {misfits[0]} on.")
+        stored = model.config.processor_fingerprint
+        check_fingerprint(stored, processor.fingerprint(), name, f"config.json and {STATE_NAME}")
         model.processor = processor
         return (model, report) if wants_report else model
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
-        upload = take_upload_options(Path(save_directory), kwargs)
+        folder = Path(save_directory)
+        upload = take_upload_options(folder, kwargs)
         is_main = kwargs.get("is_main_process", True)
         if self.processor is not None and is_main:
-            self.processor.save_pretrained(save_directory)
-        super().save_pretrained(save_directory, **kwargs)
+            self.config.processor_fingerprint = self.processor.fingerprint()
+            self.processor.save_pretrained(folder)
+        with writing_to(folder):
+            super().save_pretrained(folder, **kwargs)
+        for weights in folder.glob("model*.safetensors") if is_main else ():
+            shutil.copymode(folder / "config.json", weights)  # safetensors ignores the umask
         if upload and is_main:
             self.push_to_hub(**upload)
 
@@ -101,6 +128,10 @@ class DialogueModel(PreTrainedModel, GenerationMixin):
         """The model's settings, then the caller's, as one config. Consumes them from `kwargs`."""
         options = copy.deepcopy(generation_config or self.generation_config)
         options.update(**self.generation_config.to_dict(), defaults_only=True)
+        for name, reason in _REFUSED_OPTIONS.items():
+            value = kwargs.get(name, getattr(options, name, None))
+            if value is not None and value is not False:
+                raise InputError(f"`generate` does not take `{name}`: {reason}.")
         if kwargs.get("num_beams", options.num_beams) == 1:
             options.length_penalty = 1.0  # a checkpoint's is for its beams, and would be warned of
         unused = options.update(**kwargs)
@@ -112,18 +143,30 @@ class DialogueModel(PreTrainedModel, GenerationMixin):
             options.min_new_tokens = 1
         return options
 
-    def _write(self, options: GenerationConfig, **kwargs: Any) -> Tensor:
-        """Stock `generate`, without the start token in its output."""
+    def _write(
+        self, options: GenerationConfig, *processors: LogitsProcessors | None, **kwargs: Any
+    ) -> DialogueOutput:
+        """Stock `generate`: the sketches, without their start token, and any scores."""
         options = copy.copy(options)
-        options.return_dict_in_generate = False
+        options.return_dict_in_generate = True
+        kwargs["logits_processor"] = LogitsProcessorList(p for ps in processors for p in ps or ())
         if options.use_cache is not False:
             kwargs["cache"] = new_cache()
-        return GenerationMixin.generate(self, generation_config=options, **kwargs)[:, 1:]
+        output = GenerationMixin.generate(self, generation_config=options, **kwargs)
+        scores = {name: output.get(name) for name in _SCORE_FIELDS}
+        return DialogueOutput(sketches=output.sequences[:, 1:], **scores)
 
-    def _output(self, replies: list[Reply], options: GenerationConfig, **steps: Tensor) -> Any:
+    def _output(
+        self, replies: list[Reply], options: GenerationConfig, streamer: Any, **steps: Any
+    ) -> Any:
         encoded = encode_as_text(self.processor.tokenizer, [reply["text"] for reply in replies])
         start, end = self.config.decoder_start_token_id, self.config.eos_token_id
         sequences = pad([[start, *ids, end] for ids in encoded], self.config.pad_token_id)
+        if streamer is not None:  # only now: the decoder's own tokens hold slots, not values
+            streamer.put(sequences[:, :1])
+            for tokens in sequences[:, 1:].T:
+                streamer.put(tokens)
+            streamer.end()
         output = DialogueOutput(sequences=sequences.to(self.device), replies=replies, **steps)
         return output if options.return_dict_in_generate else output.sequences
 
@@ -143,7 +186,21 @@ def until_end(sequences: Tensor, eos_token_id: int) -> list[list[int]]:
     return [row[: row.index(eos_token_id)] if eos_token_id in row else row for row in rows]
 
 
-def require_turns(turns: T | None) -> T:
+def require_labels(labels: Tensor | None, other_labels: Tensor | None) -> None:
+    """The Trainer takes `labels` away in order to compute a loss from the logits alone."""
+    if labels is None and other_labels is not None:
+        raise InputError(
+            "The loss has parts that the logits do not show, so `label_smoothing_factor` and "
+            "`compute_loss_func` cannot replace it. Set the config's `label_smoothing`."
+        )
+
+
+def require_turns(turns: T | None, inputs: Mapping[str, Any]) -> T:
+    if turns is None and "labels" in inputs:
+        raise InputError(
+            "A training batch cannot be used for `predict_with_generate`: it has no table to fill "
+            "replies from, and its labels are not replies. Use the pipeline to write replies."
+        )
     if turns is None:
         raise InputError("`generate` needs all that the processor returns: `generate(**inputs)`.")
     return turns

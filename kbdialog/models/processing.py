@@ -4,24 +4,33 @@ import json
 import os
 import random
 from collections.abc import Callable, Mapping, Sequence, Sized
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
 import torch
 from torch import Tensor
 from transformers import AutoTokenizer, BatchFeature, PreTrainedTokenizerBase, ProcessorMixin
-from transformers.utils import cached_file
 
+from ..caching import RecentResults
 from ..data.dialogues import Dialogue, Message, parse_kb, parse_messages
 from ..errors import InputError
 from ..kb.table import KnowledgeBase
+from .checkpoints import (
+    check_fingerprint,
+    fingerprint,
+    hub_options,
+    read_checkpoint_file,
+    take_upload_options,
+    writing_to,
+)
 from .configuration import DialogueConfig
 
 IGNORED = -100  # a label that no loss counts
 KB_NAME = "kb.json"
 STATE_NAME = "processor_config.json"
-HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
+# What a tokenizer's callers ask for, and this processor always does.
+_ALWAYS_DONE = {"padding": (True, "longest"), "truncation": (True,)}
 
 Features = dict[str, Any]
 
@@ -53,7 +62,7 @@ class DialogueProcessor(ProcessorMixin):
         self.kb = kb
         self.learnt = learnt
         # Indexing a table is the slow part of a turn, so the last few are kept.
-        self._ground = lru_cache(maxsize=4)(self._index)
+        self._ground = RecentResults(self._index, 4)
 
     @classmethod
     def fit(cls, config: Any, kb: KnowledgeBase, dialogues: Sequence[Dialogue]) -> Self:
@@ -77,12 +86,30 @@ class DialogueProcessor(ProcessorMixin):
     def _encode(self, histories: Sequence[Sequence[Message]], tables: Sequence[Any]) -> Features:
         raise NotImplementedError
 
-    def __call__(self, messages: Any, kb: Any = None, return_tensors: str = "pt") -> BatchFeature:
+    def __call__(
+        self,
+        messages: Any = None,
+        kb: Any = None,
+        return_tensors: str = "pt",
+        *,
+        text: Any = None,
+        **options: Any,
+    ) -> BatchFeature:
         """The inputs of `generate`, for one conversation or a list of them.
 
         A conversation is a string or a list of messages. `kb` replaces the table for this call:
         one table for all conversations, or a list with a `KnowledgeBase` for each.
+        `text` is Transformers' name for `messages`.
         """
+        if (messages is None) == (text is None):
+            raise InputError("Give the conversations once, as `messages` or as `text`.")
+        messages = text if messages is None else messages
+        for name, value in options.items():
+            if value is not None and value not in _ALWAYS_DONE.get(name, ()):
+                raise InputError(
+                    f"The processor does not take `{name}={value!r}`. It pads to the longest "
+                    "conversation, and drops old messages to fit `config.max_input_length`."
+                )
         if return_tensors != "pt":
             raise InputError('The models run on PyTorch; pass return_tensors="pt".')
         histories = [_history(conversation) for conversation in as_batch(messages)]
@@ -98,15 +125,28 @@ class DialogueProcessor(ProcessorMixin):
         self.config.eos_token_id = self.tokenizer.eos_token_id
 
     def to_dict(self) -> dict[str, Any]:
-        name = type(self).__name__
-        return {"processor_class": name, "config": self.config.to_dict(), "learnt": self.learnt}
+        return {
+            "processor_class": type(self).__name__,
+            "config": self.config.to_dict(),
+            "learnt": self.learnt,
+            "vocabulary_fingerprint": fingerprint(self.tokenizer.get_vocab()),
+        }
+
+    def fingerprint(self) -> str:
+        """Of all that gives the network's inputs and outputs their meaning."""
+        return fingerprint([self.tokenizer.get_vocab(), self.learnt])
+
+    def with_kb(self, kb: KnowledgeBase) -> Self:
+        """The same processor, with another table as its own."""
+        return type(self)(self.tokenizer, self.config, self._ground(kb).kb, self.learnt)
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> Any:
         folder = Path(save_directory)
         upload = take_upload_options(folder, kwargs)
         folder.mkdir(parents=True, exist_ok=True)
         (folder / KB_NAME).write_text(json.dumps(self.kb.to_dict()), encoding="utf-8")
-        saved = super().save_pretrained(str(folder), **kwargs)
+        with writing_to(folder):
+            saved = super().save_pretrained(str(folder), **kwargs)
         if upload:
             self.push_to_hub(**upload)
         return saved
@@ -114,9 +154,7 @@ class DialogueProcessor(ProcessorMixin):
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any, **kwargs: Any) -> Self:
         name = str(pretrained_model_name_or_path)
-        options: dict[str, Any] = {
-            key: kwargs[key] for key in HUB_OPTIONS if kwargs.get(key) is not None
-        }
+        options = hub_options(kwargs)
         read = partial(read_checkpoint_file, name, **options)
         filename = STATE_NAME
         try:
@@ -130,26 +168,9 @@ class DialogueProcessor(ProcessorMixin):
             raise
         except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
             raise InputError(f"{filename} of checkpoint {name} is missing or damaged.") from error
+        stored, found = state.get("vocabulary_fingerprint"), fingerprint(tokenizer.get_vocab())
+        check_fingerprint(stored, found, name, f"tokenizer.json and {STATE_NAME}")
         return cls(tokenizer, config, kb, learnt)
-
-
-def take_upload_options(folder: Path, kwargs: dict[str, Any]) -> dict[str, Any]:
-    """`push_to_hub`'s arguments, if asked for. The stock upload would miss our own files."""
-    if not kwargs.pop("push_to_hub", False):
-        return {}
-    names = ("repo_id", "commit_message", "create_pr", "private", "revision", "token")
-    return {"repo_id": folder.name} | {name: kwargs.pop(name) for name in names if name in kwargs}
-
-
-def read_checkpoint_file(checkpoint: str, filename: str, /, **hub_options: Any) -> Any:
-    """One of its JSON files. Transformers would pass over some that are missing."""
-    options = {key: hub_options[key] for key in HUB_OPTIONS if hub_options.get(key) is not None}
-    try:
-        return json.loads(Path(cached_file(checkpoint, filename, **options)).read_bytes())
-    except (OSError, ValueError, TypeError) as error:
-        raise InputError(
-            f"{filename} of checkpoint {checkpoint} is missing or damaged: {error}"
-        ) from error
 
 
 def is_batch(messages: Any) -> bool:

@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
 
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers
 from transformers import PreTrainedTokenizerBase, TokenizersBackend
 
+from ..caching import RecentResults
 from ..data.replies import Fact
 from ..kb.text import WORD, fold
 from ..trie.row_paths import encode_as_text
@@ -73,7 +73,7 @@ class Vocabulary:
         self.pad: int = tokenizer.pad_token_id
         self.unknown: int = tokenizer.unk_token_id
         self._whole_words = whole_words
-        self._word_ids = lru_cache(maxsize=50_000)(self._encode_word)
+        self._word_ids = RecentResults(self._encode_word, 50_000)
 
     def __getitem__(self, marker: str) -> int:
         return self.markers.get(marker, self.unknown)

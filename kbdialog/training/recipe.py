@@ -4,7 +4,6 @@ import tomllib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
-from importlib.resources import files
 from math import isfinite
 from pathlib import Path
 from typing import Any
@@ -17,8 +16,8 @@ from ..errors import InputError
 from ..models.classes import model_class
 from ..models.configuration import DialogueConfig
 
-BUILT_IN = ("default", "paper")
 SYNTHETIC = "synthetic"  # the data set of a run on the user's own table
+_FOLDER = Path(__file__).parent / "recipes"
 _SECTIONS = ("model", "generation", "training", "simulation", "optimizer")
 _OPTIMIZER_KEYS = ("muon", "embedding_learning_rate", "average_weights")
 Settings = dict[str, Any]
@@ -54,6 +53,11 @@ def load_recipe(model_name: str, name: str, dataset: str | None = None) -> Recip
     _check_keys(recipe.model, _field_names(config_class), name, "model.")
     _settle_generation(recipe.generation, name)
     _check_keys(recipe.training, _field_names(TrainingArguments), name, "training.")
+    if recipe.training.get("label_smoothing_factor"):
+        raise InputError(
+            f"Recipe {name}: `training.label_smoothing_factor` would drop all but the reply's "
+            "loss. Set `model.label_smoothing`."
+        )
     if isinstance(backbone := recipe.model.get("backbone"), dict):
         family = backbone.get("model_type", "bart")
         _check_keys({family: None}, ("bart", "t5"), name, "model.backbone.model_type = ")
@@ -73,21 +77,22 @@ def _settle_generation(generation: Settings, name: str) -> None:
         generation.pop("length_penalty", None)  # it ranks beams, and may come from the base recipe
 
 
+def _built_in(model_name: str) -> dict[str, Path]:
+    paths = sorted(_FOLDER.glob(f"{model_name}-*.toml"), key=lambda p: p.stem)
+    return {path.stem.removeprefix(f"{model_name}-"): path for path in paths}
+
+
 def _read(model_name: str, name: str, dataset: str | None) -> Settings:
-    if name in BUILT_IN:
-        settings = tomllib.loads(
-            (files(__package__) / f"recipes/{model_name}-{name}.toml").read_text()
-        )
-        base = {}
-    else:
-        try:
-            settings = tomllib.loads(Path(name).read_text(encoding="utf-8-sig"))
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"Recipe {name} is not {' or '.join(BUILT_IN)}, nor a readable TOML file: {error}"
-            ) from error
-        base_name = settings.pop("base", "default")
-        _check_keys({str(base_name): None}, BUILT_IN, name, "base = ")
+    built_in = _built_in(model_name)
+    try:
+        settings = tomllib.loads(built_in.get(name, Path(name)).read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"Recipe {name} is not {' or '.join(built_in)}, nor a readable TOML file: {error}"
+        ) from error
+    base: Settings = {}
+    if (base_name := settings.pop("base", None if name in built_in else "default")) is not None:
+        _check_keys({str(base_name): None}, built_in, name, "base = ")
         base = _read(model_name, base_name, dataset)
     per_dataset = settings.pop("datasets", {})
     _check_keys(per_dataset, [*BENCHMARKS, SYNTHETIC], name, "datasets.")

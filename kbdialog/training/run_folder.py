@@ -3,10 +3,11 @@
 import json
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
 from safetensors import SafetensorError
 
 from ..errors import InputError, check_format_version
@@ -14,6 +15,7 @@ from ..errors import InputError, check_format_version
 FORMAT_VERSION = 1
 RECORD_NAME = "run.json"
 _DRAFT_NAME = f"{RECORD_NAME}.draft"
+_LOCK_NAME = ".training.lock"
 
 
 @contextmanager
@@ -37,9 +39,32 @@ class RunFolder:
         self.path = path
         self.checkpoints = path / "checkpoints"
 
+    @contextmanager
+    def claim(self) -> Iterator[None]:
+        """Keep other runs out. The system drops the lock if this process dies."""
+        if self.path.is_file():
+            raise InputError(f"{self.path} is a file. Choose another output folder.")
+        created = [folder for folder in (self.path, *self.path.parents) if not folder.exists()]
+        lock = FileLock(self.path / _LOCK_NAME, blocking=False)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise InputError(
+                f"Another run is training into {self.path}. Choose another output folder."
+            ) from None
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows removes the file itself, on release
+                Path(lock.lock_file).unlink()
+            lock.release()
+            with suppress(OSError):  # a run that was refused leaves nothing behind
+                for folder in created:
+                    folder.rmdir()
+
     def check(self, settings: dict[str, Any], resume: bool) -> None:
         """Refuse to write over anything but an unfinished run with the same settings."""
-        if not self.path.is_file() and {file.name for file in self.path.glob("*")} <= {_DRAFT_NAME}:
+        if {file.name for file in self.path.glob("*")} <= {_DRAFT_NAME, _LOCK_NAME}:
             return
         if not (self.path / RECORD_NAME).is_file():
             raise InputError(f"{self.path} exists and is not empty. Choose another output folder.")

@@ -4,6 +4,7 @@ import os
 import platform
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -16,6 +17,7 @@ from transformers import TrainingArguments, set_seed
 from ..errors import InputError
 from ..hub.cards import model_card
 from ..models.classes import model_class
+from ..models.devices import choose_device
 from ..models.modeling import DialogueModel
 from ..models.processing import DialogueProcessor, Example
 from .batching import TurnDataset, mix
@@ -34,10 +36,30 @@ def train(
     seed: int = 0,
     max_steps: int | None = None,
     resume: bool = False,
+    device: str | None = None,
 ) -> DialogueModel:
     """Leave the checkpoint that did best on dev in `output`, with a record and a card."""
-    started = time.monotonic()
-    folder = RunFolder(output)
+    chosen, folder = choose_device(device), RunFolder(output)
+    if chosen.index:
+        raise InputError(
+            f"Training takes the first visible GPU, not {chosen}. Choose it in the environment, "
+            f"as in CUDA_VISIBLE_DEVICES={chosen.index}."
+        )
+    # The ranks of one launch share the folder, so the first holds it for all.
+    with folder.claim() if int(os.environ.get("RANK", 0)) == 0 else nullcontext():
+        return _train(recipe, corpus, folder, seed, max_steps, resume, chosen)
+
+
+def _train(
+    recipe: Recipe,
+    corpus: Corpus,
+    folder: RunFolder,
+    seed: int,
+    max_steps: int | None,
+    resume: bool,
+    device: torch.device,
+) -> DialogueModel:
+    started, output = time.monotonic(), folder.path
     settings = {
         "recipe": asdict(recipe),
         "data": corpus.description,
@@ -48,7 +70,7 @@ def train(
     if not (corpus.train or recipe.simulation.get("turns")):
         raise InputError(f"Recipe {recipe.name} makes no synthetic dialogues. Give --dialogues.")
     corpus = corpus.with_synthetic(recipe, seed)
-    arguments = _arguments(recipe, corpus, folder, seed, max_steps)
+    arguments = _arguments(recipe, corpus, folder, seed, max_steps, device)
 
     set_seed(seed)
     cls = model_class(recipe.model_name)
@@ -113,7 +135,12 @@ def _findings(
 
 
 def _arguments(
-    recipe: Recipe, corpus: Corpus, folder: RunFolder, seed: int, max_steps: int | None
+    recipe: Recipe,
+    corpus: Corpus,
+    folder: RunFolder,
+    seed: int,
+    max_steps: int | None,
+    device: torch.device,
 ) -> TrainingArguments:
     interval = recipe.training.get("eval_steps", 0.1)
     settings = {
@@ -132,6 +159,7 @@ def _arguments(
         "use_cache": True,  # the Trainer copies this into the saved config
         "disable_tqdm": False,
         "report_to": "none",
+        "use_cpu": device.type == "cpu",  # or the Trainer would refuse `bf16`
         **recipe.training,
     }
     if max_steps is not None:

@@ -147,36 +147,36 @@ class EntityTrie:
         length = min(prefixes.shape[1], self.depth)
         prefixes = prefixes.narrow(1, 0, length)
         nodes = self._deepest_nodes(prefixes, items)
-        path, forced = self._read(self._paths.take(nodes), length + 1).split([length, 1], 1)
+        path, forced = self._read(self._paths[nodes], length + 1).split([length, 1], 1)
         is_legal = (path == prefixes).all(1, keepdim=True)
         forced = forced.where(is_legal, self.eos_token_id)
         if length >= len(self._widths) - 1:  # past the last branch
             settled = torch.ones_like(is_legal).view(-1)
             return NextTokens(forced.long(), settled.long(), settled)
 
-        counts = self._child_counts.take(nodes) * is_legal  # 0 in a tail
+        counts = self._child_counts[nodes] * is_legal  # 0 in a tail
         siblings = torch.arange(self._widths[length], device=self.device).minimum(counts - 1)
-        children = self._child_tokens.take(self._first_children.take(nodes) + siblings)
+        children = self._child_tokens[self._first_children[nodes] + siblings]
         settled = counts == 0
         tokens = forced.where(settled, children).long()
         return NextTokens(tokens, counts.clamp(1).view(-1), settled.view(-1))
 
     def complete(self, prefixes: Tensor, items: Tensor | None = None) -> Tensor:
         nodes = self._deepest_nodes(prefixes[:, : self.depth], items)
-        return self._read(self._paths.take(nodes), self.depth).long()
+        return self._read(self._paths[nodes], self.depth).long()
 
     def lookup(self, sequences: Tensor, items: Tensor | None = None) -> Tensor:
         """Which sequence of its table each generated one is, or -1. Duplicates give the first."""
         sequences = sequences[:, : self.depth]
         has_ended = (sequences == self.eos_token_id).cumsum(1) > 0
         sequences = sequences.masked_fill(has_ended, self.eos_token_id)
-        paths = self._paths.take(self._deepest_nodes(sequences, items))
+        paths = self._paths[self._deepest_nodes(sequences, items)]
         is_whole = (self._read(paths, sequences.shape[1]) == sequences).all(1) & has_ended.any(1)
-        numbers = paths - self._first_paths.take(self._tables(sequences, items))
+        numbers = paths - self._first_paths[self._tables(sequences, items)]
         return numbers.view(-1).where(is_whole, -1)
 
-    # Below, each sequence's number stays a column, (sequences, 1), and is read with `take`: for one
-    # sequence a step's time is the number of tensor calls, and `[...]` is the dearest of them.
+    # Below, each sequence's number stays a column, (sequences, 1): for one sequence, a step's time
+    # is the number of tensor calls. `take` would be quicker than `[...]`, but Apple GPUs lack it.
 
     def _tables(self, sequences: Tensor, items: Tensor | None) -> Tensor:
         if items is None or self.table_count == 1:
@@ -185,15 +185,15 @@ class EntityTrie:
 
     def _deepest_nodes(self, prefixes: Tensor, items: Tensor | None) -> Tensor:
         length = min(prefixes.shape[1], len(self._widths) - 1)  # no node lies deeper
-        roots = self._root_hashes.take(self._tables(prefixes, items))
+        roots = self._root_hashes[self._tables(prefixes, items)]
         weights = self._position_weights.narrow(0, 0, length)
         steps = torch.addcmul(weights, prefixes.narrow(1, 0, length), weights)
         hashes = torch.cat([roots, steps], 1).cumsum(1)  # wraps around at 2**64
         nodes = torch.searchsorted(self._hashes, hashes).clamp_(max=self._hashes.shape[0] - 1)
-        return nodes.gather(1, (self._hashes.take(nodes) == hashes).sum(1, keepdim=True) - 1)
+        return nodes.gather(1, (self._hashes[nodes] == hashes).sum(1, keepdim=True) - 1)
 
     def _read(self, paths: Tensor, length: int) -> Tensor:
         """The first `length` tokens of each path; its end token repeats."""
         paths = paths.long()
-        positions = self._path_starts.take(paths) + torch.arange(length, device=self.device)
-        return self._tokens.take(positions.minimum(self._path_starts.take(paths + 1) - 1))
+        positions = self._path_starts[paths] + torch.arange(length, device=self.device)
+        return self._tokens[positions.minimum(self._path_starts[paths + 1] - 1)]

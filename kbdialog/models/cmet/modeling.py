@@ -1,16 +1,22 @@
 """CMET's network: history encoder, memory generator, gated decoder and linker (figure 1)."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers import EncoderDecoderCache, GenerationConfig, LogitsProcessorList
+from transformers import EncoderDecoderCache, GenerationConfig
 from transformers import initialization as init
 from transformers.modeling_outputs import Seq2SeqLMOutput
 
-from ..modeling import DialogueModel, new_cache, require_turns, until_end
+from ..modeling import (
+    DialogueModel,
+    LogitsProcessors,
+    new_cache,
+    require_labels,
+    require_turns,
+    until_end,
+)
 from .configuration import CmetConfig
 from .features import FEATURE_COUNT
 from .layers import DecoderLayer, EncoderLayer, sinusoids
@@ -109,6 +115,7 @@ class CmetForDialogue(DialogueModel):
 
         `inputs` are the other tensors of `encode`. `link_labels` gives each tag's entity.
         """
+        require_labels(labels, link_labels)
         context = encoder_outputs or self._context(input_ids, attention_mask, inputs)
         if labels is None or link_labels is None:
             assert decoder_input_ids is not None
@@ -211,24 +218,26 @@ class CmetForDialogue(DialogueModel):
         attention_mask: Tensor,
         turns: CmetTurns | None = None,
         generation_config: GenerationConfig | None = None,
-        logits_processor: Sequence[Callable[..., Tensor]] = (),
+        logits_processor: LogitsProcessors | None = None,
+        streamer: Any = None,
         **kwargs: Any,
     ) -> Any:
         """Write a sketch, with beams or sampling as asked, and fill its tags."""
-        turns = require_turns(turns)
+        turns = require_turns(turns, kwargs)
+        options = self._generation_options(generation_config, kwargs)
         context = self._context(input_ids, attention_mask, kwargs)
         kwargs = {key: v for key, v in kwargs.items() if not key.startswith(("input_", "memory_"))}
-        options = self._generation_options(generation_config, kwargs)
-        sketches = self._write(
+        output = self._write(
             options,
+            logits_processor,
+            [turns.guard(context)],
             encoder_outputs=Context(**context),  # beam search expands this one in place
             attention_mask=attention_mask,
-            logits_processor=LogitsProcessorList([*logits_processor, turns.guard(context)]),
             **kwargs,
         )
-        per_item = len(sketches) // len(input_ids)
+        per_item = len(output.sketches) // len(input_ids)
         context = Context(**{k: v.repeat_interleave(per_item, 0) for k, v in context.items()})
-        links = self.link(sketches, context).tolist()
-        written = until_end(sketches, self.config.eos_token_id)
+        links = self.link(output.sketches, context).tolist()
+        written = until_end(output.sketches, self.config.eos_token_id)
         replies = [turns.reply(n // per_item, ids, links[n]) for n, ids in enumerate(written)]
-        return self._output(replies, options, sketches=sketches)
+        return self._output(replies, options, streamer, **output)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, Self
 
+from ...caching import RecentResults
 from ...data.dialogues import Message
 from ...data.replies import Fact
 from ...data.templates import split_at
@@ -69,7 +70,7 @@ class Reader:
         self.rows = [row for row in rows if row]
         self.cells = [cell for row in self.rows for cell in row]
         self.keys = {cell.key for cell in self.cells}
-        self.utterance = lru_cache(maxsize=256)(self._utterance)
+        self.utterance = RecentResults(self._utterance, 256)
 
     @cached_property
     def _finder(self) -> MentionFinder:

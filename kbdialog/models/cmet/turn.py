@@ -109,7 +109,7 @@ class TurnBuilder:
     ) -> Iterator[list[tuple[Entity, int]]]:
         """Each utterance is one more row of the memory, newest first."""
         for (role, tokens, _), bits in zip(utterances[::-1], features[::-1], strict=True):
-            row = list(zip(tokens, bits, strict=True))
+            row = list(zip(tokens, bits, strict=True))[-_MAX_MESSAGE_TOKENS:]
             if self.config.values_only_memory:
                 # What an earlier reply said may have left the table since.
                 row = [

@@ -1,6 +1,7 @@
 """The few places where BART and T5 differ."""
 
 import copy
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
@@ -58,6 +59,20 @@ def copy_pretrained(model: nn.Module, source: Any) -> None:
     _copy_rows(model.get_parameter("lm_head.weight"), source.lm_head.weight)
     if hasattr(source, "final_logits_bias"):
         _copy_rows(model.get_parameter("lm_head.bias"), source.final_logits_bias[0])
+
+
+@torch.no_grad()
+def embed_markers(embedding: Tensor, spellings: Mapping[int, Sequence[int]]) -> None:
+    """Move each marker half way to its own words. T5's embeddings are so large that fine-tuning
+    barely moves them, so markers that start alike stay alike."""
+    for marker, tokens in spellings.items():
+        embedding[marker] = (embedding.mean(0) + embedding[list(tokens)].mean(0)) / 2
+
+
+def set_dropout(backbone: PreTrainedConfig, rate: float) -> None:
+    for name in ("dropout_rate", "dropout", "attention_dropout", "activation_dropout"):
+        if hasattr(backbone, name):
+            setattr(backbone, name, float(rate))
 
 
 def load_pretrained(name: str) -> Any:

@@ -17,6 +17,7 @@ class EcoConfig(DialogueConfig):
     Args:
         backbone: A BART or T5 config: the shape of the encoder and of each decoder.
         pretrained: A BART or T5 checkpoint to start from, in place of `backbone`.
+        pretrained_dropout: The dropout rate, in place of that checkpoint's own.
         tie_output_layer: Whether the output layer is the embedding matrix.
         use_trie: Equation 7. False is table 4's "w/o trie".
         logit_concat: Equation 16. False is "w/o LogitConcat".
@@ -41,6 +42,7 @@ class EcoConfig(DialogueConfig):
 
     backbone: PreTrainedConfig | dict | None = None
     pretrained: str | None = None
+    pretrained_dropout: float | int | None = None
     tie_word_embeddings: bool = True
     tie_output_layer: bool = True
 

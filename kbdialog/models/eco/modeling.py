@@ -1,20 +1,20 @@
 """ECO's network: one encoder, run twice, and two decoders (figure 2 of the paper)."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
-from transformers import Cache, GenerationConfig, LogitsProcessorList
+from transformers import Cache, GenerationConfig
 from transformers import initialization as init
 from transformers.modeling_outputs import BaseModelOutput, Seq2SeqLMOutput
 
 from ...trie.constraint import Constraint
 from ...trie.search import search
 from ..history import MAX_AGE
-from ..modeling import DialogueModel, require_turns, until_end
+from ..modeling import DialogueModel, LogitsProcessors, require_labels, require_turns, until_end
 from ..processing import IGNORED, pad, padding_mask
 from . import backbone
 from .configuration import EcoConfig
@@ -71,9 +71,12 @@ class EcoForConditionalGeneration(DialogueModel):
                 backbone.favour_neighbours(model)
             return model
         source = backbone.load_pretrained(config.pretrained)
+        if config.pretrained_dropout is not None:
+            backbone.set_dropout(config.backbone, config.pretrained_dropout)
         config.tie_output_layer = source.lm_head.weight is source.get_input_embeddings().weight
         model = super().from_processor(processor)
         backbone.copy_pretrained(model, source)
+        backbone.embed_markers(model.shared.weight, processor.marker_spellings())
         return model
 
     def get_input_embeddings(self) -> nn.Embedding:
@@ -109,6 +112,7 @@ class EcoForConditionalGeneration(DialogueModel):
             constraint: The legal paths.
             decoder_stage: "entity" or "reply".
         """
+        require_labels(labels, entity_labels)
         assert attention_mask is not None or input_ids is not None
         mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask  # type: ignore[arg-type]
         if labels is None:
@@ -125,6 +129,7 @@ class EcoForConditionalGeneration(DialogueModel):
         history = self._embed(input_ids, message_ages)
         if entity_labels is None:
             entity_labels = torch.full_like(labels[:, :1], IGNORED)
+        constraint = None if constraint is None else constraint.to(history.device)
         encoded = self._encode(history, mask)  # equation 4
         entity_loss, entity, entity_mask = self._entity_stage(
             encoded, mask, entity_labels, constraint
@@ -259,7 +264,7 @@ class EcoForConditionalGeneration(DialogueModel):
             outputs = BaseModelOutput(last_hidden_state=encoded)
             paths = self._write(
                 free, encoder_outputs=outputs, attention_mask=mask, decoder_stage="entity"
-            )
+            ).sketches
             return [path[: depth - 1] for path in until_end(paths, eos)]
         items = torch.arange(len(encoded), device=encoded.device) if items is None else items
         encoded, mask = (tensor.repeat_interleave(beams, 0) for tensor in (encoded, mask))
@@ -275,11 +280,12 @@ class EcoForConditionalGeneration(DialogueModel):
         message_ages: Tensor | None = None,
         turns: Turns | None = None,
         generation_config: GenerationConfig | None = None,
-        logits_processor: Sequence[Callable[..., Tensor]] = (),
+        logits_processor: LogitsProcessors | None = None,
+        streamer: Any = None,
         **kwargs: Any,
     ) -> Any:
         """Both stages. Beams and sampling apply to both; all other options to the reply alone."""
-        turns = require_turns(turns)
+        turns = require_turns(turns, kwargs)
         options = self._generation_options(generation_config, kwargs)
         mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
         history = self._embed(input_ids, message_ages)
@@ -299,18 +305,19 @@ class EcoForConditionalGeneration(DialogueModel):
             history, encoded, mask, entity, entity_mask
         )
 
-        sketches = self._write(
+        output = self._write(
             options,
+            logits_processor,
+            stage.guards,
             encoder_outputs=BaseModelOutput(last_hidden_state=with_entity),
             attention_mask=reply_mask,
             statement_ids=pad(stage.statements, self.config.pad_token_id).to(self.device),
-            logits_processor=LogitsProcessorList([*logits_processor, *stage.guards]),
             **kwargs,
         )
-        per_item = len(sketches) // len(input_ids)
-        written = until_end(sketches, self.config.eos_token_id)
+        per_item = len(output.sketches) // len(input_ids)
+        written = until_end(output.sketches, self.config.eos_token_id)
         replies = [stage.reply(number // per_item, ids) for number, ids in enumerate(written)]
-        return self._output(replies, options, sketches=sketches, entities=entity_ids)
+        return self._output(replies, options, streamer, **output, entities=entity_ids)
 
 
 def _decode(

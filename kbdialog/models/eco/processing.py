@@ -38,12 +38,8 @@ class EcoProcessor(DialogueProcessor):
         if config.query_first:
             lexicon, texts, replies = learning.learn(config, kb, schemas, dialogues)
             learnt["lexicon"] = asdict(lexicon)
-            markers: Sequence[str] = tokens.markers(schemas, lexicon)
         else:
-            texts, markers = (
-                list(rows.vocabulary_texts(kb, schemas, dialogues)),
-                rows.markers(schemas),
-            )
+            texts = list(rows.vocabulary_texts(kb, schemas, dialogues))
 
         if config.pretrained:
             tokenizer = AutoTokenizer.from_pretrained(config.pretrained)
@@ -53,13 +49,24 @@ class EcoProcessor(DialogueProcessor):
         else:
             tokenizer = build_tokenizer(texts, config.min_word_count)
             config.decoder_start_token_id = tokenizer.bos_token_id
-        add_markers(tokenizer, markers)
         processor = cls(tokenizer, config, kb, learnt)
+        add_markers(tokenizer, processor._markers())
         processor._set_token_ids()
         if config.query_first:
             encode = processor._vocabulary.encode
             learnt["reply_tokens"] = sorted({token for text in replies for token in encode(text)})
         return processor
+
+    def _markers(self) -> Sequence[str]:
+        if self.config.query_first:
+            return tokens.markers(self.schemas, Lexicon.from_dict(self.learnt["lexicon"]))
+        return rows.markers(self.schemas)
+
+    def marker_spellings(self) -> dict[int, list[int]]:
+        """Each marker's token, and the tokens of its words: `[name]` is spelt "name"."""
+        vocabulary = self._vocabulary
+        spellings = {vocabulary[m]: vocabulary.encode(f" {m[1:-1]}") for m in self._markers()}
+        return {marker: spelling for marker, spelling in spellings.items() if spelling}
 
     @cached_property
     def schemas(self) -> list[TableSchema]:
@@ -80,7 +87,8 @@ class EcoProcessor(DialogueProcessor):
         return QueryScheme if self.config.query_first else rows.RowScheme
 
     def _index(self, kb: KnowledgeBase) -> Any:
-        kb = kb if kb is self.kb else conform(kb, self.schemas, self.config.ignored_columns)
+        is_own = kb is self.kb and all(schema.fits(kb) for schema in self.schemas)
+        kb = kb if is_own else conform(kb, self.schemas, self.config.ignored_columns)
         parts = self._query_parts if self.config.query_first else ()
         return self._scheme_class(self.config, self._vocabulary, kb, self.schemas, *parts)
 

@@ -96,13 +96,11 @@ class RowScheme:
             for dialogue in dialogues:
                 for position in dialogue.reply_positions():
                     features = self._features(dialogue, position, entity=[IGNORED])
-                    examples.append(
-                        Example(len(features["history"].tokens), partial(_same, features), False)
-                    )
+                    examples.append(Example(_length(features), partial(_same, features), False))
         for template in self.templates(dialogues) if self.config.relex_repeats else ():
             for position in relex(template, random.Random(0))[0].reply_positions():
                 draw = partial(self._relex, template, position)
-                length = len(draw(random.Random(0))["history"].tokens)
+                length = _length(draw(random.Random(0)))
                 examples += [
                     Example(length, draw, template.has_placeholder(position))
                 ] * self.config.relex_repeats
@@ -170,6 +168,11 @@ class RowTurns:
 
 def _batch_trie(tries: Sequence[EntityTrie]) -> EntityTrie:
     return tries[0] if len(set(tries)) == 1 else EntityTrie.stack(tries)
+
+
+def _length(features: Features) -> int:
+    """Most histories are cut to one length, which leaves the replies to cause the padding."""
+    return len(features["history"].tokens) + len(features["labels"])
 
 
 def _same(features: Features, rng: random.Random) -> Features:

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, reduce
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
+from ....caching import RecentResults
 from ....data.dialogues import Message
 from ....kb.amounts import find_amounts
 from ....kb.index import RowIndices
@@ -61,7 +62,7 @@ class Reader:
         self._keys = {schema.key for schema in schemas}
         self._searched = {column for schema in schemas for column in schema.searched}
         # Each turn rereads the messages before it.
-        self.find = lru_cache(maxsize=1024)(self._find_uncached)
+        self.find = RecentResults(self._find_uncached, 1024)
 
     def read(self, messages: Sequence[Message]) -> Reading:
         return reduce(self.advance, messages[-MAX_MESSAGES:], Reading())
