@@ -41,11 +41,11 @@ def renamer(rows: list[Record], evaluation: Evaluation) -> Callable[[str], str]:
     Values are found whatever their spacing, and respelt only as far as they were before.
     """
     rng, spell = random.Random(0), evaluation.benchmark.spell_value
-    old = [(column, value_key(row[column]), row[column]) for row in rows for column in RENAMED]
-    new = {key: new_value(column, rng) for column, key, _ in old if key}
+    old = [(column, row[column]) for row in rows for column in RENAMED]
+    new = {value_key(cell): new_value(column, rng) for column, cell in old if value_key(cell)}
     if not evaluation.kb:  # in a dialogue's own table, each cell is one word
         new = {key: value.lower().replace(" ", "_") for key, value in new.items()}
-    finder = MentionFinder(value for value in old if value[1])
+    finder = MentionFinder(old)
 
     def respell(text: str) -> str:
         for mention in reversed([mention for mention in finder.find(text) if mention.columns]):

@@ -12,7 +12,7 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "InputError": "errors",
-    "KnowledgeBase": "kb.table",
+    "KnowledgeBase": "kb.knowledge_base",
     "EntityTrie": "trie.entity_trie",
     "TrieLogitsProcessor": "trie.logits_processor",
     "load_benchmark": "data.benchmarks",
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from .data.benchmarks import load_benchmark as load_benchmark
     from .data.benchmarks import load_benchmark_kb as load_benchmark_kb
     from .errors import InputError as InputError
-    from .kb.table import KnowledgeBase as KnowledgeBase
+    from .kb.knowledge_base import KnowledgeBase as KnowledgeBase
     from .models.cmet.configuration import CmetConfig as CmetConfig
     from .models.cmet.modeling import CmetForDialogue as CmetForDialogue
     from .models.cmet.processing import CmetProcessor as CmetProcessor

@@ -12,6 +12,7 @@ from transformers import Pipeline
 from .data.dialogues import Message
 from .data.replies import Reply
 from .errors import InputError
+from .kb.settings import SettingsSource, load_settings
 from .models.processing import as_batch, as_kb, is_batch, is_table_list
 
 TASK = "kb-dialogue"
@@ -22,16 +23,24 @@ class KbDialoguePipeline(Pipeline):
     """Takes a string, a list of messages, or a list of conversations. A generator or a
     `KeyDataset` of conversations gives an iterator.
 
-    `kb=` swaps the table for one call, and other keywords go to `generate`. A reply is a dict of
-    `text`, `rows` and `citations`.
+    `kb=` swaps the table for one call; `settings=` says how to read such tables. Other keywords
+    go to `generate`. A reply is a dict of `text`, `rows` and `citations`.
     """
 
     # The model brings its processor.
     _load_tokenizer = _load_processor = _load_image_processor = _load_feature_extractor = False
 
-    def __init__(self, model: Any, processor: Any = None, kb: Any = None, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        model: Any,
+        processor: Any = None,
+        kb: Any = None,
+        settings: SettingsSource = None,
+        **kwargs: Any,
+    ) -> None:
         super().__init__(model.eval(), processor=processor or model.processor, **kwargs)
-        self.kb = None if kb is None else as_kb(kb)
+        self.settings = None if settings is None else load_settings(settings)
+        self.kb = None if kb is None else as_kb(kb, self.settings)
 
     def _sanitize_parameters(
         self, generate_kwargs: Mapping[str, Any] | None = None, **kwargs: Any
@@ -51,7 +60,7 @@ class KbDialoguePipeline(Pipeline):
         `num_workers` changes nothing: a worker would spend longer on copying the table's index
         than it could save on reading messages.
         """
-        kb = self.kb if kb is None else kb if is_table_list(kb) else as_kb(kb)
+        kb = self.kb if kb is None else kb if is_table_list(kb) else as_kb(kb, self.settings)
         size = batch_size or self._batch_size or _BATCH_SIZE
         options = self._forward_params | self._sanitize_parameters(**kwargs)[1]
         if isinstance(inputs, Iterator | Dataset):

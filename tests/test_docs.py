@@ -58,6 +58,12 @@ def test_the_manuals_recipe_loads(tmp_path):
     assert (recipe.training["num_train_epochs"], recipe.simulation["turns"]) == (5, 10_000)
 
 
+def test_the_manuals_settings_load(tmp_path):
+    (tmp_path / "s.toml").write_text(*blocks(ROOT / "docs/reading.md", "toml"))
+    kb = KnowledgeBase.from_file(ROOT / "examples/shops.csv", settings=tmp_path / "s.toml")
+    assert "Rating" in kb.to_records()[0] and "Phone" not in kb.to_records()[0]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_files(page):
     links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))

@@ -9,7 +9,7 @@ from transformers import set_seed
 
 from kbdialog import KnowledgeBase
 from kbdialog.data.replies import Fact
-from kbdialog.kb.text import DENIAL, NUMBER_WORDS, WORD, value_key
+from kbdialog.kb.text import DENIAL, NUMBER_WORDS, WORD, search_key
 from kbdialog.models.guard import FactGuard, ReplyWords
 from kbdialog.models.vocabulary import Vocabulary, build_tokenizer
 
@@ -23,7 +23,7 @@ def test_every_value_and_number_is_cited_exactly(variant, is_synthetic, historie
     # These rows are spelt in words that the model may write.
     spellable = [{"name": "The Food", "cuisine": "Meal"}, {"name": "Is-The", "price": "sorry"}]
     table = KnowledgeBase.from_records([*kb.to_records(), *spellable])
-    keys = {value_key(cell) for row in table.to_records() for cell in row.values()} - {""}
+    keys = {search_key(cell) for row in table.to_records() for cell in row.values()} - {""}
     set_seed(0)
     sampling = {"do_sample": True, "temperature": 20.0, "top_k": 0, "num_return_sequences": 25}
     sampled = replies(fit(variant, kb, dialogues), histories, kb=table, **sampling)
@@ -31,13 +31,13 @@ def test_every_value_and_number_is_cited_exactly(variant, is_synthetic, historie
     assert sum(len(reply["citations"]) for reply in sampled) > 100
     for number, reply in enumerate(sampled):
         text, plain, position = reply["text"], [], 0
-        said = value_key(" ".join(m.content for m in histories[number // 25] if m.role == "user"))
+        said = search_key(" ".join(m.content for m in histories[number // 25] if m.role == "user"))
         for citation in reply["citations"]:
             cited = text[citation["start"] : citation["end"]]
             if citation["source"] == "table":
                 assert cited and cited == reply["rows"][citation["row"]][citation["column"]]
             else:
-                assert citation["source"] == "count" or value_key(cited) in said
+                assert citation["source"] == "count" or search_key(cited) in said
             plain.append(text[position : citation["start"]])
             position = citation["end"]
         for stretch in [*plain, text[position:]]:

@@ -3,11 +3,12 @@ import random
 import pytest
 
 from kbdialog import InputError, KnowledgeBase
+from kbdialog.kb.amounts import find_amounts, on_scale, read_quantity
+from kbdialog.kb.files.records import table_from_records
 from kbdialog.kb.mentions import MentionFinder
 from kbdialog.kb.query import Condition, select
 from kbdialog.kb.schema import conform, infer_schema, infer_schemas
 from kbdialog.kb.table import Table
-from kbdialog.kb.text import parse_quantity
 
 RECORDS = [
     {"name": "The Golden Curry", "area": "centre", "price": "$12.50", "zip": "C.B 2, 1 A.B"},
@@ -20,7 +21,7 @@ ORDINARY = {"golden", "restaurant", "bar", "center", "worth", "about", "trench",
 
 @pytest.fixture(scope="module")
 def table():
-    return Table.from_records("places", RECORDS)
+    return table_from_records("places", RECORDS)
 
 
 def find(table, text, ordinary=None):
@@ -62,9 +63,97 @@ def test_inflected_shortened_and_misspelt_values_are_found(table, text, expected
     assert find(table, text, ORDINARY) == expected
 
 
+DISTINCT = [
+    *(
+        "A",
+        "A-",
+        "A+",
+        "C",
+        "C-",
+        "C#",
+        "AB",
+        "AB-",
+        "US",
+        "IT",
+        "$",
+        "$$",
+        ".NET",
+        "Net",
+        "-5",
+        "5",
+    ),
+    *("H&M", "HM", "Xi'an", "Xian", "Peña", "Pena", "Ann Aly", "Anna Ly", "Unit 1-12", "Unit 11-2"),
+    *("1/19/2023", "11/9/2023", "🍕", "🍔", "Pie 🍎", "Pie 🍒", "दिल्ली", "दल", "சென்னை", "சனை"),
+    *("ガスト", "カスト", "東京"),
+]
+
+
+@pytest.mark.parametrize("value", DISTINCT)
+@pytest.mark.parametrize("ordinary", [None, ORDINARY])
+def test_distinct_values_stay_apart_and_each_is_found(value, ordinary):
+    table = Table("t", ["kind"], [[value] for value in DISTINCT])
+    finder = MentionFinder.from_kb(KnowledgeBase([table]), [infer_schema(table)], ordinary)
+    for text in (f"how many of kind {value}?", f'is "{value}" there'):
+        [mention] = finder.find(text)
+        assert text[mention.start : mention.end] == mention.value == value
+        assert select(table, [Condition("kind", "is", mention.key)]) == [DISTINCT.index(value)]
+
+
+@pytest.mark.parametrize(
+    ("cell", "text", "is_found"),
+    [
+        ("Nuts & Bolts", "nuts and bolts", True),
+        ("Rye and Shine", "Rye & Shine", True),
+        ("H&M", "h & m's phone", True),
+        ("555-0101", "5550101", True),
+        ("Unit 1-12", "unit 1 12", True),
+        ("C", "grade c", True),
+        ("Unit 1-12", "unit 11-2", False),
+        ("Unit 1-12", "unit 112", False),
+        ("Unit 1", "unit 1-12", False),
+        ("1/19/2023", "11/9/2023", False),
+        ("AB", "type AB-?", False),
+        ("AB-", "type AB?", False),
+        ("US", "tell us", False),
+        ("A", "A shop, or a cafe", False),
+        ("It", "It is late", False),
+        ("It", "who wrote It?", True),
+    ],
+)
+def test_only_a_spelling_of_the_same_value_is_found(cell, text, is_found):
+    assert bool(find(Table("t", ["kind"], [[cell]]), text, ORDINARY)) == is_found
+
+
+def test_a_long_cell_is_found_whole():
+    story = "so it goes on " * 2000
+    found = find(Table("t", ["note"], [[story], [story + "more"]]), f"It says {story}.", ORDINARY)
+    assert [value for _, value in found] == [story]
+
+
+@pytest.mark.parametrize(
+    ("cells", "key", "rows"),
+    [
+        (["bakery", "bakery, cafe", "cafe; bakery", "", "cafe"], "cafe", [1, 2, 4]),
+        (['["cafe"]', '["bar", "Cafe"]', "[]"], "cafe", [0, 1]),
+        (["TRUE", "N", "✓", "", "y"], "yes", [0, 2, 4]),
+        (["yes", "no"], "false", [1]),
+        (["x", "", "x"], "no", [1]),
+    ],
+)
+def test_tags_and_flags_match_by_value(cells, key, rows):
+    table = Table("t", ["c"], [[cell] for cell in cells])
+    assert select(table, [Condition("c", "is", key)]).tolist() == rows
+
+
+def test_an_amount_never_names_the_rows():
+    rows = [["North", "120"], ["North", "3400000000000"], ["North", "95"]]
+    schema = infer_schema(Table("t", ["Region", "Sales"], rows))
+    assert (schema.key, schema.scales) == ("Region", {"Sales": "number"})
+
+
 def test_plurals_are_found():
     kinds = ["bakery", "hat", "sleeping bag", "watch"]
-    table = Table.from_records("shops", [{"kind": kind} for kind in kinds])
+    table = table_from_records("shops", [{"kind": kind} for kind in kinds])
     found = find(table, "bakeries, hats, sleeping bags or watches", ORDINARY)
     assert [value for _, value in found] == kinds
 
@@ -81,7 +170,13 @@ def test_plurals_are_found():
     ],
 )
 def test_quantities(text, expected):
-    assert parse_quantity(text) == expected
+    assert (read_quantity(text) and read_quantity(text)[:2]) == expected
+
+
+def test_a_typed_amount_takes_its_columns_unit():
+    index = Table("t", ["weight"], [["900 g"], ["2 kg"], ["50 g"]]).index("weight")
+    found = find_amounts("1.5 kg, 2kg or 5 in Ely")
+    assert [on_scale(quantity, "number", index) for _, quantity in found] == [1500, 2000, 5]
 
 
 def test_roles_are_inferred(kb, table):

@@ -109,6 +109,14 @@ def test_unusable_conversations_are_refused(model, messages, cause):
         model.processor(messages)
 
 
+def test_a_table_without_the_key_column_is_refused_and_an_extra_one_ignored(model, kb):
+    staff = KnowledgeBase.from_records([{"person": "Ada", "phone": "555-0901"}], "staff")
+    with pytest.raises(InputError, match="needs the column 'name'"):
+        model.processor("hello", kb=staff)
+    both = KnowledgeBase([*staff.tables.values(), *kb.tables.values()])
+    assert replies(model, "hello", kb=both)[0]["text"]
+
+
 def test_truncation_drops_the_oldest_history(model):
     latest = {"role": "user", "content": "what is the phone number and address?"}
     chatter = [{"role": role, "content": "thank you " * 20} for role in ("user", "assistant") * 200]

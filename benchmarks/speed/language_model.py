@@ -8,7 +8,7 @@ from timing import Figure, ratio, seconds
 from transformers import AutoModelForCausalLM, AutoTokenizer, pipeline
 
 from kbdialog.data.replies import compose
-from kbdialog.kb.text import value_key
+from kbdialog.kb.text import search_key
 from kbdialog.training.evaluation import Evaluation
 
 PEER, DIALOGUES, SHOWN_ROWS = "HuggingFaceTB/SmolLM2-135M-Instruct", 30, 3
@@ -21,13 +21,13 @@ class Prompted:
         self.spell_value = dev.benchmark.spell_value
         self.rows = [{c: row[c].lower() for c in COLUMNS} for row in dev.kb.to_records()]
         self.keys = [
-            [key for cell in row.values() if (key := value_key(cell))] for row in self.rows
+            [key for cell in row.values() if (key := search_key(cell))] for row in self.rows
         ]
         self.tokenizer = AutoTokenizer.from_pretrained(PEER)
         self.model = AutoModelForCausalLM.from_pretrained(PEER, dtype=torch.float32).to(device)
 
     def __call__(self, history) -> str:
-        said = [value_key(message.content) for message in history]
+        said = [search_key(message.content) for message in history]
 
         def fit(number: int) -> float:
             """Newer mentions count more, and a row's name counts most."""

@@ -9,7 +9,16 @@ from importlib import import_module
 
 from kbdialog.cli.output import quiet_libraries
 
-PARTS = ("training", "bart", "tries", "scale", "memory_mask", "language_model", "serving")
+PARTS = (
+    "reading",
+    "training",
+    "bart",
+    "tries",
+    "scale",
+    "memory_mask",
+    "language_model",
+    "serving",
+)
 
 
 def report(part: str, checkpoint: str, device: str) -> None:

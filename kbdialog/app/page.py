@@ -9,8 +9,10 @@ import gradio as gr
 
 from ..data.replies import Reply
 from ..errors import InputError
-from ..kb.table import KnowledgeBase, Table
-from ..kb.text import value_key
+from ..kb.files.records import table_from_records
+from ..kb.knowledge_base import KnowledgeBase
+from ..kb.table import Table
+from ..kb.text import search_key
 from ..pipeline import KbDialoguePipeline
 from .views import chat_html, notice_html, tables_html
 
@@ -106,7 +108,7 @@ class Page:
         return {self.grid: _grid((visit.kb or self.kb).tables[name])}
 
     def _save(self, visit: Visit, name: str, frame: Any) -> dict:
-        tables, edited = (visit.kb or self.kb).tables, Table.from_records(name, frame)
+        tables, edited = (visit.kb or self.kb).tables, table_from_records(name, frame)
         rows = [row for row in edited.rows if any(row)]
         if (
             len(rest := tables[name].rows[MOST_ROWS_EDITED:])
@@ -115,7 +117,8 @@ class Page:
             raise InputError(
                 f"Past {MOST_ROWS_EDITED:,} rows, change columns in a file and upload it."
             )
-        kb = KnowledgeBase((tables | {name: Table(name, edited.columns, [*rows, *rest])}).values())
+        table = Table(name, edited.columns, [*rows, *rest], settings=tables[name].settings)
+        kb = KnowledgeBase((tables | {name: table}).values())
         return self._swap(visit, kb, name)
 
     def _upload(self, visit: Visit, paths: Sequence[str]) -> dict:
@@ -124,9 +127,11 @@ class Page:
     def _swap(self, visit: Visit, kb: KnowledgeBase, name: str | None = None) -> dict:
         self.bot("hello", kb=kb)  # a table that the model cannot use leaves the old one in place
         visit.kb, names = kb, list(kb.tables)
-        known = {value_key(header) for table in self.kb.tables.values() for header in table.columns}
+        known = {
+            search_key(header) for table in self.kb.tables.values() for header in table.columns
+        }
         extra = [
-            h for table in kb.tables.values() for h in table.columns if value_key(h) not in known
+            h for table in kb.tables.values() for h in table.columns if search_key(h) not in known
         ]
         notice = f"Now answering from {len(kb):,} rows."
         notice += f" Ignoring new columns: {', '.join(extra)}." if extra else ""

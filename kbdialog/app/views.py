@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from html import escape
 
 from ..data.replies import Reply
-from ..kb.table import KnowledgeBase, Table
-from ..kb.text import value_key
+from ..kb.knowledge_base import KnowledgeBase
+from ..kb.table import Table
+from ..kb.text import search_key
 
 MOST_ROWS_SHOWN = 200
 _SOURCES = {"count": "counted", "tool": "from a tool", "user": "your words"}
@@ -44,17 +45,18 @@ def _marked(reply: Reply) -> str:
 
 def _cited_cells(table: Table, reply: Reply) -> Iterator[tuple[int, str]]:
     """A reply's rows carry the model's headers, which may be spelt otherwise than the table's."""
-    by_key = {value_key(header): header for header in table.columns}
+    by_key = {search_key(header): header for header in table.columns}
     by_key |= {header: header for header in table.columns}
     for citation in reply["citations"]:
         if citation["row"] is None:
             continue
         record = reply["rows"][citation["row"]]
-        headers = {column: by_key.get(column) or by_key.get(value_key(column)) for column in record}
+        headers = {
+            column: by_key.get(column) or by_key.get(search_key(column)) for column in record
+        }
         if (cited := headers[str(citation["column"])]) is None:
             continue
-        key = value_key(record[str(citation["column"])])
-        for position in table.index(cited).rows_with(key).tolist():
+        for position in table.index(cited).rows_like(record[str(citation["column"])]).tolist():
             cells = table.record(position)
             if all(cells.get(headers[column] or "", "") == cell for column, cell in record.items()):
                 yield position, cited

@@ -10,7 +10,7 @@ from typer import Option
 
 from ..errors import InputError
 from .opening import open_pipeline
-from .options import Checkpoint, Device, OtherTable, Revision, Token
+from .options import Checkpoint, Device, OtherTable, Revision, SettingsFile, Token
 from .output import show_reply
 
 
@@ -21,11 +21,12 @@ def chat(
     revision: Revision = None,
     token: Token = None,
     device: Device = None,
+    settings: SettingsFile = None,
 ) -> None:
     """Talk to a model, one message a line. Each reply comes with the rows behind it."""
     if sys.stdin is None:
         raise InputError("Standard input is closed, so no message can be read.")
-    bot = open_pipeline(checkpoint, kb, device, revision=revision, token=token)
+    bot = open_pipeline(checkpoint, kb, settings, device, revision=revision, token=token)
     bot("hello")  # indexes the table, and reports an unusable one before anything is typed
     history: list[dict[str, str]] = []
     for line in _typed_lines():

@@ -9,6 +9,9 @@ Checkpoint = Annotated[str, Argument(help="A checkpoint's folder, or its reposit
 OtherTable = Annotated[
     list[Path] | None, Option(help="A table to use in place of the model's own.")
 ]
+SettingsFile = Annotated[
+    Path | None, Option(help="How to read the table: a file that `describe --output` wrote.")
+]
 Device = Annotated[
     str | None, Option(help="cpu, cuda, cuda:1, mps and so on. By default, a GPU if there is one.")
 ]

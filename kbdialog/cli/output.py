@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ..kb.text import printable
+
 
 def quiet_libraries() -> None:
     """Leave the training bar as the only one."""
@@ -20,8 +22,3 @@ def show_reply(reply: Mapping[str, Any]) -> str:
             "     row: " + " | ".join(f"{name}: {cell}" for name, cell in row.items() if cell)
         )
     return "\n".join(map(printable, lines))
-
-
-def printable(text: str) -> str:
-    """A cell may hold line breaks, or escape codes that would drive the terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)

@@ -7,7 +7,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..errors import InputError
-from .options import Token
+from .opening import open_tables
+from .options import SettingsFile, Token
 from .output import quiet_libraries
 
 
@@ -29,17 +30,17 @@ def export(
     dataset: Annotated[str | None, Option(help="A benchmark's name.")] = None,
     dialogues: Annotated[Path | None, Option(help="Your chat logs, as JSON Lines.")] = None,
     kb: Annotated[list[Path] | None, Option(help="The table that they share.")] = None,
+    settings: SettingsFile = None,
 ) -> None:
     """Write a benchmark, or your dialogues, as a Parquet data set with a card."""
     if bool(dataset) == bool(dialogues) or (dataset and kb):
         raise InputError("Give either --dataset, or --dialogues and perhaps --kb.")
     from ..data.benchmarks import get_benchmark
     from ..hub.export import export_benchmark, export_dialogues
-    from ..kb.table import KnowledgeBase
 
     quiet_libraries()
     if dialogues:
-        export_dialogues(dialogues, KnowledgeBase.from_file(*kb) if kb else KnowledgeBase(), output)
+        export_dialogues(dialogues, open_tables(kb, settings), output)
     elif dataset:
         export_benchmark(dataset, output)
         if not get_benchmark(dataset).may_redistribute:

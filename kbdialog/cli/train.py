@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Option
 
 from ..errors import InputError
-from .options import Device
+from .opening import open_tables
+from .options import Device, SettingsFile
 from .output import quiet_libraries
 
 
@@ -27,6 +28,7 @@ def train(
     seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 0,
     resume: Annotated[bool, Option("--resume", help="Continue the output folder's run.")] = False,
     device: Device = None,
+    settings: SettingsFile = None,
 ) -> None:
     """Train a model, and keep the checkpoint that does best on dev."""
     if bool(dataset) == bool(kb or dialogues):
@@ -34,24 +36,23 @@ def train(
     if not (dataset or dialogues or synthetic):
         raise InputError("With --no-synthetic there is nothing to learn from. Give --dialogues.")
     from ..data.dialogues import read_dialogues
-    from ..kb.table import KnowledgeBase
     from ..training import train as training
     from ..training.corpus import Corpus
     from ..training.recipe import SYNTHETIC, load_recipe
 
     quiet_libraries()
-    settings = load_recipe(model, recipe, SYNTHETIC if kb and synthetic else dataset)
+    chosen = load_recipe(model, recipe, SYNTHETIC if kb and synthetic else dataset)
     if not synthetic:
-        settings.simulation.clear()
+        chosen.simulation.clear()
     roles = {
         "key_columns": key_column,
         "search_columns": search_column,
         "ignored_columns": ignore_column,
     }
-    settings.model.update({role: columns for role, columns in roles.items() if columns})
+    chosen.model.update({role: columns for role, columns in roles.items() if columns})
+    table = open_tables(kb, settings)
     if dataset:
         corpus = Corpus.from_benchmark(dataset)
     else:
-        table = KnowledgeBase.from_file(*kb) if kb else KnowledgeBase()
         corpus = Corpus.from_dialogues(table, read_dialogues(dialogues) if dialogues else ())
-    training.train(settings, corpus, output, seed, max_steps, resume, device)
+    training.train(chosen, corpus, output, seed, max_steps, resume, device)

@@ -7,8 +7,11 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from ..errors import InputError
-from ..kb.reading.text_files import json_lines
-from ..kb.table import KnowledgeBase, Table, cell_text
+from ..kb.files.cells import cell_text
+from ..kb.files.records import table_from_records
+from ..kb.files.text_files import json_lines
+from ..kb.knowledge_base import KnowledgeBase
+from ..kb.table import Table
 from .acts import Act
 
 ROLES = ("user", "assistant", "tool")
@@ -121,4 +124,4 @@ def parse_kb(kb: object) -> KnowledgeBase | None:
         raise InputError("A dialogue's 'kb' is a list of records.")
     if all(isinstance(item, dict) and item.keys() == {"name", "columns", "rows"} for item in kb):
         return KnowledgeBase(Table(**table) for table in kb)
-    return KnowledgeBase([Table.from_records("table", kb)])
+    return KnowledgeBase([table_from_records("table", kb)])

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, TypedDict
 
-from ..kb.table import KnowledgeBase, Record, Row
+from ..kb.knowledge_base import KnowledgeBase
+from ..kb.table import Record, Row
 
 Source = Literal["table", "count", "tool", "user"]
 

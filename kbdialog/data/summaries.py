@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+from ..kb.knowledge_base import KnowledgeBase
 from ..kb.query import Condition
-from ..kb.table import KnowledgeBase, Row
+from ..kb.table import Row
 from ..kb.text import NO, YES
 from .replies import Fact
 

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kb.index import RowIndices
+from ..kb.knowledge_base import KnowledgeBase
 from ..kb.mentions import Mention, MentionFinder
 from ..kb.schema import TableSchema
-from ..kb.table import KnowledgeBase, Row, Table
+from ..kb.table import Row, Table
 from ..kb.text import value_key
 from .dialogues import Dialogue, Message
 

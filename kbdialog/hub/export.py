@@ -11,8 +11,8 @@ from ..data.benchmarks import file_provenance, get_benchmark, load_benchmark, lo
 from ..data.benchmarks.benchmark import FEATURES, Benchmark
 from ..data.dialogues import parse_messages, read_dialogues
 from ..errors import InputError
-from ..kb.reading.text_files import json_lines
-from ..kb.table import KnowledgeBase
+from ..kb.files.text_files import json_lines
+from ..kb.knowledge_base import KnowledgeBase
 from .cards import dataset_card
 
 FORMAT_VERSION = 1
@@ -35,11 +35,15 @@ def export_dialogues(path: Path, kb: KnowledgeBase, output: Path) -> None:
             "messages": [m._asdict() for m in parse_messages(line["messages"], keep_system=True)]
             if line["messages"]
             else [],
-            "kb": dialogue.kb.to_dict()["tables"] if dialogue.kb else [],
+            "kb": _cells(dialogue.kb) if dialogue.kb else [],
         }
         for dialogue, (number, line) in zip(read_dialogues(path), json_lines(path), strict=True)
     ]
     _export({"train": Dataset.from_list(examples, FEATURES)}, kb, output, None, {})
+
+
+def _cells(kb: KnowledgeBase) -> list[dict[str, Any]]:
+    return [table.to_dict() for table in kb.tables.values()]
 
 
 def _check_is_new(output: Path) -> None:
@@ -56,7 +60,7 @@ def _export(
 ) -> None:
     configs = {"default": splits}
     if len(kb):
-        configs["kb"] = {"train": Dataset.from_list(kb.to_dict()["tables"], _TABLE_FEATURES)}
+        configs["kb"] = {"train": Dataset.from_list(_cells(kb), _TABLE_FEATURES)}
     listed: list[dict[str, Any]] = [
         {
             "config_name": config,

@@ -12,9 +12,11 @@ from itertools import accumulate, chain
 from typing import NamedTuple, Self
 
 from ..caching import RecentResults
+from .amounts import Quantity, find_amounts, read_quantity
+from .knowledge_base import KnowledgeBase
 from .schema import TableSchema
-from .table import KnowledgeBase
-from .text import FUNCTION_WORDS, NUMBER_WORDS, WORD, Quantity, fold, parse_quantity, value_key
+from .spellings import Span, Variant, choose, find_literals, is_literal
+from .text import FUNCTION_WORDS, NUMBER_WORDS, WORD, fold, search_key, value_key
 
 NUMBER_KINDS = ("number", "time", "code")
 PHRASE = "<phrase>"
@@ -31,7 +33,7 @@ _LONGEST_WALK = 24  # words; a longer value is compared whole
 class Mention(NamedTuple):
     start: int
     end: int
-    key: str
+    key: str  # `value_key`
     value: str  # the table's spelling, or the text's where the table lacks the value
     columns: tuple[str, ...]  # the columns that hold it
     kind: str  # its first column, or "number", "time" or "code"
@@ -47,6 +49,12 @@ def overlay(first: Iterable[Mention], second: Iterable[Mention]) -> list[Mention
             kept.append(mention)
             taken.update(span)
     return sorted(kept, key=lambda mention: mention.start)
+
+
+def amount_mentions(text: str) -> Iterator[Mention]:
+    for span, quantity in find_amounts(text):
+        typed = text[slice(*span)]
+        yield Mention(*span, value_key(typed), typed, (), quantity.scale, quantity)
 
 
 def is_near_word(text: str, mention: Mention, name: str) -> bool:
@@ -75,32 +83,56 @@ class MentionFinder:
     Given `ordinary_words`, it also finds values that are inflected, cut short or misspelt, and
     uses those words to tell such a value from plain language.
 
-    >>> finder = MentionFinder([("name", "caferouge", "Café Rouge")])
+    >>> finder = MentionFinder([("name", "Café Rouge")])
     >>> [(m.value, m.kind) for m in finder.find("is CAFE-ROUGE open at 9:30?")]
     [('Café Rouge', 'name'), ('9:30', 'time')]
     """
 
     def __init__(
         self,
-        values: Iterable[tuple[str, str, str]],
+        values: Iterable[tuple[str, str]],
         ordinary_words: Collection[str] | None = None,
     ) -> None:
-        """`values` holds (column, key, spelling)."""
+        """`values` holds (column, spelling)."""
         self._ordinary_words = ordinary_words
+        # By search key: its first value, in two dicts to spare memory, and then any others.
         self._spellings: dict[str, str] = {}
         self._columns: dict[str, tuple[str, ...]] = {}
+        self._others: dict[str, list[Variant]] = {}
+        self._literals: dict[str, Variant] = {}
         self._aliases: dict[str, str] = {}
-        shared: dict[tuple[str, ...], tuple[str, ...]] = {}
-        for column, key, spelling in values:
-            columns = self._columns.get(key, ())
-            if column in columns or key in FUNCTION_WORDS or (len(key) == 1 and key.isalpha()):
-                continue
-            self._spellings.setdefault(key, spelling)
-            self._columns[key] = shared.setdefault((*columns, column), (*columns, column))
-            if key.startswith("the") and len(key) > 3 and not spelling[3].isalnum():
-                self._aliases[key[3:]] = key
+        alone: dict[str, tuple[str, ...]] = {}
+        for column, spelling in values:
+            self._add(search_key(spelling), spelling, alone.setdefault(column, (column,)))
+            if "&" in spelling and not is_literal(key := search_key(spelling.replace("&", " "))):
+                self._add(key, spelling, (column,))
         self._sorted_keys = sorted(self._columns.keys() | self._aliases.keys())
         self._letters_after = RecentResults(self._find_letters_after, 4096)
+
+    def _add(self, key: str, spelling: str, column: tuple[str, ...]) -> None:
+        if is_literal(key):
+            if identity := value_key(spelling):
+                known = self._literals.get(identity, Variant(spelling, ()))
+                self._literals[identity] = _in_column(known, column)
+        elif key not in self._columns:
+            self._spellings[key], self._columns[key] = spelling, column
+            if key.startswith("the") and len(key) > 3 and not spelling[3].isalnum():
+                self._aliases[key[3:]] = key
+        else:
+            variants = self._variants(key)
+            is_same = [
+                v.spelling == spelling or value_key(v.spelling) == value_key(spelling)
+                for v in variants
+            ]
+            variants += [] if any(is_same) else [Variant(spelling, ())]
+            place = [*is_same, True].index(True)
+            variants[place] = _in_column(variants[place], column)
+            self._columns[key] = variants[0].columns
+            if variants[1:]:
+                self._others[key] = variants[1:]
+
+    def _variants(self, key: str) -> list[Variant]:
+        return [Variant(self._spellings[key], self._columns[key]), *self._others.get(key, ())]
 
     @classmethod
     def from_kb(
@@ -111,21 +143,22 @@ class MentionFinder:
         phrases: Iterable[str] = (),
     ) -> Self:
         """`phrases` are found as values of the column PHRASE, and so hide shorter values."""
+        indexes = ((c, kb.tables[s.name].index(c)) for s in schemas for c in s.columns)
         values = (
-            (column, key, spelling)
-            for schema in schemas
-            for column in schema.columns
-            for key, spelling in kb.tables[schema.name].index(column).values()
+            (column, spelling)
+            for column, index in indexes
+            for _, spelling in index.values()
+            if index.column.type != "boolean" or not is_literal(search_key(spelling))
         )
-        return cls(chain(values, ((PHRASE, value_key(p), p) for p in phrases)), ordinary_words)
+        return cls(chain(values, ((PHRASE, phrase) for phrase in phrases)), ordinary_words)
 
     @property
-    def keys(self) -> Collection[str]:
+    def search_keys(self) -> Collection[str]:
         return self._columns.keys()
 
     def find(self, text: str) -> list[Mention]:
         """The longest mentions, left to right, without overlaps."""
-        words = [_Word(*word.span(), fold(word[0])) for word in WORD.finditer(text)]
+        words = [_Word(word.start(), word.end(), fold(word[0])) for word in WORD.finditer(text)]
         keys = [word.key for word in words]
         joined, offsets = "".join(keys), [0, *accumulate(map(len, keys))]
         mentions, position = [], 0
@@ -133,20 +166,16 @@ class MentionFinder:
             match = self._long_value(joined, offsets, position) or self._match(keys, position)
             if match:
                 end = words[position + match.words - 1].end - match.suffix_length
-                mentions.append(self._value_mention(text, words[position].start, end, match.key))
-            elif number := _number_mention(text, words[position]):
+                chosen = choose(text, (words[position].start, end), self._variants(match.key))
+                if chosen:
+                    mentions.append(_value_mention(text, *chosen))
+                    position += match.words
+                    continue
+            if number := _number_mention(text, words[position]):
                 mentions.append(number)
-            position += match.words if match else 1
-        return mentions
-
-    def _value_mention(self, text: str, start: int, end: int, key: str) -> Mention:
-        spelling, columns = self._spellings[key], self._columns[key]
-        start, end = _with_outer_punctuation(text, start, end, spelling)
-        quantity = parse_quantity(text[start:end])
-        # A bare "4" or "9:30" is a number first, whether or not some cell holds it today.
-        is_bare = quantity and quantity.amount < 10_000 and not any(map(str.isalpha, key))
-        kind = quantity.scale if quantity and is_bare else columns[0]
-        return Mention(start, end, key, spelling, columns, kind, quantity)
+            position += 1
+        literals = [_value_mention(text, *found) for found in find_literals(text, self._literals)]
+        return overlay(mentions, literals) if literals else mentions
 
     def _long_value(self, joined: str, offsets: Sequence[int], start: int) -> _Match | None:
         """Walking a long cell word by word would take time in the square of its length."""
@@ -174,7 +203,8 @@ class MentionFinder:
         joined = ""
         for count in range(1, min(len(words) - start, _LONGEST_WALK) + 1):
             joined += words[start + count - 1]
-            if count == 1 or len(joined) >= _SHORTEST_SPLIT_KEY or not joined.isalpha():
+            is_distinct = count == 1 or len(joined) >= _SHORTEST_SPLIT_KEY or not joined.isalpha()
+            if is_distinct or self._is_split_so(joined, words[start : start + count]):
                 whole = self._whole_value(joined, count, words[start + count - 1]) or whole
             keys = self._completions(joined)
             if not keys:
@@ -182,6 +212,10 @@ class MentionFinder:
             if len(keys) == 1 and self._abbreviates(words[start : start + count], keys[0]):
                 partial = _Match(self._resolve(keys[0]), count)
         return whole, partial
+
+    def _is_split_so(self, key: str, words: Sequence[str]) -> bool:
+        variants = self._variants(key) if key in self._columns else ()
+        return any(WORD.findall(fold(variant.spelling)) == words for variant in variants)
 
     def _cuts_into_value(self, words: Sequence[str], start: int, count: int) -> bool:
         """In "the golden wok", "the golden" is not short for "the golden curry"."""
@@ -281,22 +315,23 @@ def _transpositions(word: str) -> Iterator[str]:
     return (word[:i] + word[i + 1] + word[i] + word[i + 2 :] for i in range(1, len(word) - 1))
 
 
-def _with_outer_punctuation(text: str, start: int, end: int, spelling: str) -> tuple[int, int]:
-    """Widen a span over the "$" of "$12" or the ")" of "Ada (north)", where the text has it."""
-    words = list(WORD.finditer(spelling))
-    if not words:
-        return start, end
-    lead, trail = spelling[: words[0].start()].strip(), spelling[words[-1].end() :].strip()
-    return (
-        start - len(lead) * text.endswith(lead, 0, start),
-        end + len(trail) * text.startswith(trail, end),
-    )
+def _in_column(variant: Variant, column: tuple[str, ...]) -> Variant:
+    return variant._replace(columns=tuple(dict.fromkeys(variant.columns + column)))
+
+
+def _value_mention(text: str, span: Span, variant: Variant) -> Mention:
+    spelling, columns = variant
+    quantity = read_quantity(text[slice(*span)])
+    # A bare "4" or "9:30" is a number first, whether or not some cell holds it today.
+    is_bare = quantity and quantity.amount < 10_000 and not any(map(str.isalpha, spelling))
+    kind = quantity.scale if quantity and is_bare else columns[0]
+    return Mention(*span, value_key(spelling), spelling, columns, kind, quantity)
 
 
 def _number_mention(text: str, word: _Word) -> Mention | None:
     if word.key not in NUMBER_WORDS and not any(map(str.isdigit, word.key)):
         return None
-    quantity = parse_quantity(word.key)
+    quantity = read_quantity(word.key)
     kind = quantity.scale if quantity else "code"
     spelling = text[word.start : word.end]
     return Mention(word.start, word.end, value_key(spelling), spelling, (), kind, quantity)

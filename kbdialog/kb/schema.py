@@ -1,19 +1,21 @@
 """What each column is for. Training fixes this, so that an edited table is read the same way."""
 
 import logging
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
 from ..errors import InputError
-from .table import KnowledgeBase, Table
-from .text import NO, YES, Scale, fold, parse_quantity, value_key
+from .amounts import Scale
+from .knowledge_base import KnowledgeBase
+from .naming import naming_columns
+from .table import Table
+from .text import NO, YES, search_key
 
 logger = logging.getLogger(__name__)
 
 _FEW_VALUES = 12
-_MOST_UNITS = 4
+_SCALES: dict[str, Scale] = {"number": "number", "duration": "number", "time": "time"}
 _SAMPLE = 1000
 
 
@@ -58,32 +60,61 @@ def infer_schema(
     columns = [name for name in table.columns if name not in ignored and len(table.index(name))]
     if not columns:
         raise InputError(f"Table {table.name!r} is empty: it needs at least one row with a value.")
-    scales = {name: scale for name in columns if (scale := _scale(table, name))}
-    key = max(columns, key=lambda c: (c in keys, _fitness_as_key(table, c, c in scales)))
+    # These models need one key, even where no column names the rows.
+    named = naming_columns(table)[-1:]
+    key = max(
+        columns,
+        key=lambda c: (c in keys, c in named, table.column(c).is_text, len(table.index(c))),
+    )
     columns.remove(key)
-    scales.pop(key, None)
+    types = {name: table.column(name).type for name in columns}
+    scales = {name: _SCALES[kind] for name, kind in types.items() if kind in _SCALES}
     chosen = [name for name in columns if name in searched]
     guessed = [name for name in columns if name in scales or _is_category(table, name)]
-    flags = {name: pair for name in chosen or guessed if (pair := _yes_and_no(table, name))}
+    flags = {name: [YES[0], NO[0]] for name in chosen or guessed if types[name] == "boolean"}
     return TableSchema(table.name, [key, *columns], chosen or guessed, scales, flags)
 
 
 def conform(
     kb: KnowledgeBase, schemas: Sequence[TableSchema], ignored: Collection[str] = ()
 ) -> KnowledgeBase:
-    """Another table in the shape that a model was trained on. Missing columns count as empty."""
+    """Another table in the shape that a model was trained on. It needs the key column; other
+    missing columns count as empty."""
     if not len(kb):
         raise InputError("The table is empty: it needs at least one row with a value.")
+    fits = [
+        (schema.name == table.name, len(headers), schema, table, headers)
+        for table in kb.tables.values()
+        for schema in schemas
+        if schema.key in (headers := _headers(table, schema.columns)).values()
+    ]
     tables = {schema.name: Table(schema.name, schema.columns, []) for schema in schemas}
-    for table in kb.tables.values():
-        schema = max(schemas, key=lambda s: (s.name == table.name, len(_headers(table, s.columns))))
-        if not _headers(table, schema.columns) or len(tables[schema.name]):
-            known = "; ".join(f"{s.name}: {', '.join(s.columns)}" for s in schemas)
-            raise InputError(f"Table {table.name!r} fits no table that the model knows ({known}).")
-        matched = _keep_columns(table, schema.columns, ignored)
-        rows = list(zip(*map(matched.cells, schema.columns), strict=True))
-        tables[schema.name] = Table(schema.name, schema.columns, rows)
+    unused = dict(kb.tables)
+    for *_, schema, table, headers in sorted(fits, key=lambda fit: fit[:2], reverse=True):
+        if not len(tables[schema.name]) and table.name in unused:
+            del unused[table.name]
+            _report_unknown(table, [*headers, *ignored])
+            old = {name: header for header, name in headers.items()}
+            names = {name: old.get(name, name) for name in schema.columns}
+            tables[schema.name] = table.select(names, schema.name)
+    known = "; ".join(f"{s.name}: {', '.join(s.columns)}" for s in schemas)
+    if len(unused) == len(kb.tables):
+        keys = " or ".join(dict.fromkeys(repr(schema.key) for schema in schemas))
+        raise InputError(
+            f"Table {next(iter(unused))!r} fits no table that the model knows ({known}). "
+            f"It needs the column {keys}."
+        )
+    if rivals := [
+        table.name for *_, table, _ in fits if table.name in unused and _is_twin(table, kb)
+    ]:
+        raise InputError(f"Table {rivals[0]!r} has the columns of another. Join them, or hide one.")
+    for name in unused:
+        logger.warning("Ignoring table %r, which fits none that the model knows (%s).", name, known)
     return KnowledgeBase(tables.values())
+
+
+def _is_twin(table: Table, kb: KnowledgeBase) -> bool:
+    return sum(set(other.columns) == set(table.columns) for other in kb.tables.values()) > 1
 
 
 def match_headers(
@@ -93,64 +124,43 @@ def match_headers(
     known = {*columns, *ignored}
     if all(known.issuperset(table.columns) for table in kb.tables.values()):
         return kb
-    return KnowledgeBase(_keep_columns(table, columns, ignored) for table in kb.tables.values())
+    tables = []
+    for table in kb.tables.values():
+        _report_unknown(table, [*(headers := _headers(table, columns)), *ignored])
+        tables.append(table.select({name: header for header, name in headers.items()}))
+    return KnowledgeBase(tables)
 
 
-def _keep_columns(table: Table, columns: Sequence[str], ignored: Collection[str]) -> Table:
-    names = _headers(table, columns)
-    if extra := [header for header in table.columns if header not in (*names, *ignored)]:
+def require_key(kb: KnowledgeBase, trained_on: KnowledgeBase, ignored: Collection[str]) -> None:
+    """For a model that takes each table's first column for its key."""
+    firsts = (
+        next((c for c in t.columns if c not in ignored), None) for t in trained_on.tables.values()
+    )
+    keys = list(filter(None, firsts))
+    if keys and len(kb) and not any(_headers(table, keys) for table in kb.tables.values()):
+        raise InputError(
+            f"Table {next(iter(kb.tables))!r} fits no table that the model knows. "
+            f"It needs the column {' or '.join(map(repr, keys))}."
+        )
+
+
+def _report_unknown(table: Table, known: Collection[str]) -> None:
+    if extra := [header for header in table.columns if header not in known]:
         logger.warning("Ignoring columns that the model was not trained on: %s", ", ".join(extra))
-    return Table(table.name, list(names.values()), list(zip(*map(table.cells, names), strict=True)))
 
 
 def _headers(table: Table, columns: Sequence[str]) -> dict[str, str]:
     """Which of `columns` each of the table's headers is, whatever its case and spacing."""
-    by_key = {value_key(column): column for column in columns if column not in table.columns}
-    names = {h: h if h in columns else by_key.pop(value_key(h), None) for h in table.columns}
+    by_key = {search_key(column): column for column in columns if column not in table.columns}
+    names = {h: h if h in columns else by_key.pop(search_key(h), None) for h in table.columns}
     return {header: name for header, name in names.items() if name is not None}
 
 
-def _sample(table: Table, column: str) -> list[str]:
-    return [spelling for _, spelling in islice(table.index(column).values(), _SAMPLE)]
-
-
-def _scale(table: Table, column: str) -> Scale | None:
-    values = _sample(table, column)
-    # "12 High St" and "9 Mill Lane" differ in more than a unit.
-    if len({value.rstrip().lstrip("$€£¥-0123456789.,: _").lower() for value in values}) > max(
-        _MOST_UNITS, len(values) / 4
-    ):
-        return None
-    # Long digit strings are phone numbers and codes, which nobody compares.
-    quantities = [q for q in map(parse_quantity, values) if q and abs(q.amount) < 1e9]
-    for scale, count in Counter(quantity.scale for quantity in quantities).most_common(1):
-        if count >= 0.8 * len(values):
-            return scale
-    return None
-
-
-def _yes_and_no(table: Table, column: str) -> list[str] | None:
-    keys = {value_key(value) for value in _sample(table, column)}
-    return next((list(pair) for pair in zip(YES, NO, strict=True) if keys <= set(pair)), None)
-
-
-def _share_with_digits(table: Table, column: str) -> float:
-    values = _sample(table, column)
-    return sum(any(map(str.isdigit, value)) for value in values) / len(values)
-
-
-def _is_category(table: Table, column: str) -> bool:
-    distinct = len(table.index(column))
-    if _share_with_digits(table, column) > 0.5:
+def _is_category(table: Table, name: str) -> bool:
+    kind, distinct = table.column(name).type, len(table.index(name))
+    if kind in ("boolean", "tags"):
+        return True
+    values = [spelling for _, spelling in islice(table.index(name).values(), _SAMPLE)]
+    if 2 * sum(any(map(str.isdigit, value)) for value in values) > len(values):
         return distinct <= len(table) / 4
     return distinct <= max(_FEW_VALUES, len(table) * 0.75)
-
-
-def _fitness_as_key(table: Table, column: str, is_quantity: bool) -> tuple[bool, ...]:
-    """Compared in order; `max` then prefers the leftmost column."""
-    distinct = len(table.index(column)) / len(table)
-    values = _sample(table, column)
-    is_named_so = any(word in fold(column) for word in ("name", "title"))
-    is_short = sum(map(len, values)) / len(values) < 50
-    is_words = _share_with_digits(table, column) < 0.5 and not any("@" in v for v in values)
-    return distinct > 0.5, is_named_so, distinct > 0.8, not is_quantity, is_short, is_words

@@ -1,18 +1,19 @@
-"""Named tables of strings, and the JSON form in which a checkpoint carries them."""
+"""A named table of strings, whose columns get their types when first asked for."""
 
-import json
-import math
-import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice
+from operator import itemgetter
 from typing import Any, NamedTuple, Self
 
-from ..errors import InputError, check_format_version
+from ..errors import InputError
+from .column import Column
+from .column_types import type_column
 from .index import ColumnIndex
+from .limits import MAX_CELL_LENGTH, check_size
+from .settings import ColumnSettings, TableSettings
 
-FORMAT_VERSION = 1
-MAX_ROWS, MAX_COLUMNS, MAX_CELL_LENGTH = 5_000_000, 1_000, 40_000
 Record = dict[str, str]
 
 
@@ -25,49 +26,44 @@ class Row(NamedTuple):
 
 @dataclass
 class Table:
+    """
+    Args:
+        exact: For some columns, each cell's true value where the cell shows it rounded, or "".
+        remarks: What the reader of its file set aside or guessed.
+    """
+
     name: str
     columns: Sequence[str]
     rows: Sequence[Sequence[str]] = field(repr=False)
-    _indexes: dict[str, ColumnIndex] = field(
-        default_factory=dict, init=False, repr=False, compare=False
-    )
+    exact: Mapping[str, Sequence[str]] = field(default_factory=dict, repr=False)
+    settings: TableSettings = field(default_factory=TableSettings, repr=False, compare=False)
+    remarks: Sequence[str] = field(default=(), repr=False, compare=False)
 
     def __post_init__(self) -> None:
         self.columns = tuple(self.columns)
-        self.rows = [tuple(row) for row in self.rows]
+        self.rows = list(map(tuple, self.rows))
+        self._typed_alone: dict[str, Column] = {}
+        self._typed: dict[str, Column] = {}
+        self._indexes: dict[str, ColumnIndex] = {}
         check_size(f"Table {self.name!r}", len(self.rows), len(self.columns))
         headers = Counter(column.strip().casefold() for column in self.columns)
         if repeated := [name for name, count in headers.items() if count > 1]:
             raise InputError(f"Table {self.name!r} has two columns named {repeated[0]!r}.")
-        for number, row in enumerate(self.rows, 1):
-            if len(row) != len(self.columns):
-                raise InputError(
-                    f"Row {number} of table {self.name!r} has {len(row)} cells "
-                    f"for {len(self.columns)} columns."
-                )
-            if max(map(len, row), default=0) > MAX_CELL_LENGTH:
-                column = self.columns[row.index(max(row, key=len))]
-                raise InputError(
-                    f"Row {number} of table {self.name!r} has more than {MAX_CELL_LENGTH:,} "
-                    f"characters in column {column!r}."
-                )
+        is_ragged = not set(map(len, self.rows)) <= {len(self.columns)}
+        if is_ragged or max(map(len, chain.from_iterable(self.rows)), default=0) > MAX_CELL_LENGTH:
+            self._refuse_faulty_row()
 
-    @classmethod
-    def from_records(cls, name: str, records: Iterable[Mapping[str, Any]]) -> Self:
-        if hasattr(records, "itertuples"):  # a DataFrame, whose gaps come in several kinds
-            frame: Any = records
-            cells = frame.astype(object).where(frame.notna(), None).itertuples(index=False)
-            return cls(
-                name, list(map(str, frame.columns)), [list(map(cell_text, r)) for r in cells]
-            )
-        records = list(records)
-        for number, record in enumerate(records, 1):
-            if not isinstance(record, Mapping):
-                raise InputError(f"Row {number} of table {name!r} is not a record of named cells.")
-        columns = list(dict.fromkeys(column for record in records for column in record))
-        check_size(f"Table {name!r}", len(records), len(columns))
-        rows = [[cell_text(record.get(column)) for column in columns] for record in records]
-        return cls(name, [str(column) for column in columns], rows)
+    def _refuse_faulty_row(self) -> None:
+        for number, row in enumerate(self.rows, 1):
+            place = f"Row {number} of table {self.name!r}"
+            if len(row) != len(self.columns):
+                raise InputError(f"{place} has {len(row)} cells for {len(self.columns)} columns.")
+            for column, cell in zip(self.columns, row, strict=True):
+                if len(cell) > MAX_CELL_LENGTH:
+                    raise InputError(
+                        f"{place} has more than {MAX_CELL_LENGTH:,} characters "
+                        f"in column {column!r}."
+                    )
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -79,93 +75,55 @@ class Table:
         """One column, top to bottom. A column that the table lacks counts as empty."""
         if column not in self.columns:
             return ("" for _ in self.rows)
-        place = self.columns.index(column)
-        return (row[place] for row in self.rows)
+        return map(itemgetter(self.columns.index(column)), self.rows)
+
+    def column(self, name: str) -> Column:
+        """A convention that its own cells leave open comes from its neighbours, if they agree."""
+        if name not in self._typed:
+            column = self._alone(name)
+            if setting := column.doubt:
+                proven: set[Any] = {self._alone(n).proven.get(setting) for n in self.columns}
+                if len(proven := proven - {None}) == 1:
+                    column = self._type(name, ColumnSettings(**{setting: proven.pop()}))
+            self._typed[name] = column
+        return self._typed[name]
+
+    def _alone(self, name: str) -> Column:
+        if name not in self._typed_alone:
+            self._typed_alone[name] = self._type(name, ColumnSettings())
+        return self._typed_alone[name]
+
+    def _type(self, name: str, guesses: ColumnSettings) -> Column:
+        cells, given = list(self.cells(name)), self.settings.column(name).over(guesses)
+        if name in self.exact:
+            true = [exact or cell for exact, cell in zip(self.exact[name], cells, strict=True)]
+            if not (column := type_column(name, true, given)).is_text:
+                return replace(column, examples=list(islice(dict.fromkeys(filter(None, cells)), 3)))
+        return type_column(name, cells, given)
 
     def index(self, column: str) -> ColumnIndex:
         if column not in self._indexes:
-            self._indexes[column] = ColumnIndex(self.cells(column))
+            self._indexes[column] = ColumnIndex(self.cells(column), self.column(column))
         return self._indexes[column]
 
+    def notices(self) -> list[str]:
+        return [*self.remarks, *(n for name in self.columns for n in self.column(name).notices)]
 
-def check_size(what: str, rows: int, columns: int) -> None:
-    if rows > MAX_ROWS or columns > MAX_COLUMNS:
-        raise InputError(
-            f"{what} is past the limit of {MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns."
-        )
-
-
-def cell_text(value: object) -> str:
-    if isinstance(value, str):
-        return value
-    if value is None or (isinstance(value, float) and math.isnan(value)):
-        return ""
-    if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False, default=str)
-    return str(value)
-
-
-class KnowledgeBase:
-    """One or more named tables whose cells keep their spelling. Build a new one to edit it.
-
-    >>> kb = KnowledgeBase.from_records([{"name": "Ada's", "zip": "02134"}, {"name": "Brix"}])
-    >>> kb.to_records()
-    [{'name': "Ada's", 'zip': '02134'}, {'name': 'Brix', 'zip': ''}]
-    """
-
-    def __init__(self, tables: Iterable[Table] = ()) -> None:
-        self.tables: dict[str, Table] = {}
-        for table in tables:
-            if table.name in self.tables:
-                raise InputError(f"Two tables are named {table.name!r}.")
-            self.tables[table.name] = table
-
-    @classmethod
-    def from_records(cls, records: Iterable[Mapping[str, Any]], name: str = "table") -> Self:
-        """From dicts, a pandas `DataFrame` or a `datasets.Dataset`."""
-        table = Table.from_records(name, records)
-        if not any(map(any, table.rows)):
-            raise InputError(f"Table {name!r} is empty: it needs at least one row with a value.")
-        return cls([table])
-
-    @classmethod
-    def from_file(cls, path: str | os.PathLike[str], *more: str | os.PathLike[str]) -> Self:
-        """CSV, TSV, Excel, JSON, JSON Lines or Parquet. Each file or sheet is a table."""
-        from .reading import read_tables
-
-        return cls(table for each in (path, *more) for table in read_tables(each))
-
-    def to_records(self) -> list[Record]:
-        """The rows of every table, in order."""
-        return [self.record(row) for row in self.rows()]
-
-    def rows(self) -> Iterator[Row]:
-        for table in self.tables.values():
-            yield from (Row(table.name, position) for position in range(len(table)))
-
-    def record(self, row: Row) -> Record:
-        return self.tables[row.table].record(row.position)
-
-    def __len__(self) -> int:
-        return sum(map(len, self.tables.values()))
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, KnowledgeBase) and self.tables == other.tables
-
-    __hash__ = object.__hash__
-
-    def __repr__(self) -> str:
-        sizes = ", ".join(f"{name}: {len(table)} rows" for name, table in self.tables.items())
-        return f"KnowledgeBase({sizes})"
+    def select(self, names: Mapping[str, str], name: str | None = None) -> Self:
+        """Some of its columns: `names` gives each new header's old one, which may be missing."""
+        if list(names) == list(names.values()) == list(self.columns) and name in (None, self.name):
+            return self
+        rows = list(zip(*map(self.cells, names.values()), strict=True))
+        exact = {new: self.exact[old] for new, old in names.items() if old in self.exact}
+        renamed = {old: new for new, old in names.items()}
+        naming = self.settings.naming_columns
+        changes = {
+            "columns": {new: self.settings.column(old) for new, old in names.items()},
+            "naming_columns": naming and [renamed[old] for old in naming if old in renamed],
+        }
+        settings = self.settings.model_copy(update=changes)
+        return type(self)(name or self.name, list(names), rows, exact, settings, self.remarks)
 
     def to_dict(self) -> dict[str, Any]:
-        tables = [
-            {"name": table.name, "columns": table.columns, "rows": table.rows}
-            for table in self.tables.values()
-        ]
-        return {"format_version": FORMAT_VERSION, "tables": tables}
-
-    @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
-        check_format_version(stored.get("format_version"), FORMAT_VERSION, "The stored table")
-        return cls(Table(**table) for table in stored["tables"])
+        """Its cells alone, as dialogues and data sets hold a table."""
+        return {"name": self.name, "columns": self.columns, "rows": self.rows}

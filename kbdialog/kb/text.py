@@ -1,12 +1,14 @@
-"""What counts as a word, a number, and the same value spelt another way."""
+"""What counts as a word, and when two spellings are one value."""
 
 import re
 import unicodedata
-from typing import Literal, NamedTuple
 
-_LETTER = r"(?:[^\W_]|[\u0300-\u036f])"
+import regex
+
+_LETTER = r"[\p{L}\p{N}\p{Mc}\p{Mn}--\p{Variation_Selector}]"
 # "12.50" and "9:30" are one word each, so that they never equal "1250" and "930".
-WORD = re.compile(rf"\d+(?:[.:]\d+)+{_LETTER}*|{_LETTER}+[+#]*")
+WORD = regex.compile(rf"(?V1)\d+(?:[.:]\d+)+{_LETTER}*|{_LETTER}+[+#]*|&")
+_ASCII_WORD = re.compile(r"\d+(?:[.:]\d+)+[a-z\d]*|[a-z\d]+[+#]*")  # the same, and quicker
 
 # "one" is left out: it is a pronoun ("the second one") far more often than a count.
 NUMBER_WORDS = {
@@ -34,46 +36,60 @@ DENIAL = re.compile(
 
 YES, NO = ("yes", "y", "true"), ("no", "n", "false")
 
-_TIME = re.compile(r"(\d{1,2})(?::([0-5]\d))?(?::[0-5]\d)? ?([ap]m)?")
-_NUMBER = re.compile(r"[$€£¥]? ?(-?(?:0|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d*)(?:\.\d+)?)[ _]?\D{0,12}")
-
-Scale = Literal["number", "time"]
-
-
-class Quantity(NamedTuple):
-    scale: Scale
-    amount: float  # times are minutes after midnight
+_PLAIN_SIGNS = str.maketrans("‐‑‒–—−’‘ʼ“”", "------'''\"\"", "\ufe0f\u200b\ufeff")
+_BETWEEN_LETTERS = re.compile(r"(?<=[^\W\d])(?:(?:[.,] ?|-| - )(?=[^\W\d])|\.$)")
+_UNPRINTABLE = ("Cc", "Cs", "Zl", "Zp")
+_HEADER_UNIT = re.compile(r"[(\[](.*?)[)\]]")
 
 
 def fold(text: str) -> str:
-    """Remove case and accents."""
-    if text.isascii():
-        return text.lower()
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    return "".join(letter for letter in letters if not "\u0300" <= letter <= "\u036f")
+    """Remove case and accents, and spell out "&"."""
+    if not text.isascii():
+        letters = unicodedata.normalize("NFKD", text.casefold())
+        text = "".join(letter for letter in letters if not "\u0300" <= letter <= "\u036f")
+    return text.lower().replace("&", " and ").strip() if "&" in text else text.lower()
 
 
 def value_key(text: str) -> str:
-    """The form that all spellings of a value share.
+    """A value's identity. Only case, "&" and the spacing between words are set aside.
 
-    >>> value_key("C.B 2, 1 A.B"), value_key("Café_Rouge")
+    A cell of dashes or question marks has none.
+
+    >>> value_key("St. Ives-Road & Co."), value_key("AB-"), value_key("Unit 1-12"), value_key("--")
+    ('st ives road and co', 'ab-', 'unit 1-12', '')
+    """
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text.translate(_PLAIN_SIGNS))
+    if (text := text.casefold()).isalnum():
+        return text
+    text = " ".join(text.replace("&", " and ").replace("_", " ").split())
+    return _BETWEEN_LETTERS.sub(" ", text).rstrip() if text.strip("-?. ") else ""
+
+
+def search_key(text: str) -> str:
+    """The letters and digits by which a value is looked up. Distinct values may share them.
+
+    >>> search_key("C.B 2, 1 A.B"), search_key("Café_Rouge")
     ('cb21ab', 'caferouge')
     """
-    return "".join(WORD.findall(fold(text)))
+    return "".join((_ASCII_WORD if text.isascii() else WORD).findall(fold(text)))
 
 
-def parse_quantity(text: str) -> Quantity | None:
-    """Read a cell or a word as an amount or a time of day. Codes such as 02134 are neither.
-
-    >>> parse_quantity("$1,200.50").amount, parse_quantity("2:30 pm").amount
-    (1200.5, 870.0)
+def header_words(header: str) -> list[str]:
     """
-    text = text.strip().lower()
-    if text in NUMBER_WORDS:
-        return Quantity("number", float(NUMBER_WORDS[text]))
-    if (time := _TIME.fullmatch(text)) and (time[2] or time[3]):
-        hour = int(time[1]) % 12 + 12 * (time[3] == "pm") if time[3] else int(time[1])
-        return Quantity("time", 60.0 * hour + int(time[2] or 0))
-    if number := _NUMBER.fullmatch(text):
-        return Quantity("number", float(number[1].replace(",", "")))
-    return None
+    >>> header_words("unitPrice_net (EUR)")
+    ['unit', 'price', 'net']
+    """
+    return WORD.findall(fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _HEADER_UNIT.sub("", header))))
+
+
+def header_unit(header: str) -> str:
+    """What a header has in brackets."""
+    return found[1].strip() if (found := _HEADER_UNIT.search(header)) else ""
+
+
+def printable(text: str) -> str:
+    """A cell may hold line breaks, or escape codes that would drive the terminal."""
+    return "".join(
+        " " if unicodedata.category(letter) in _UNPRINTABLE else letter for letter in text
+    )

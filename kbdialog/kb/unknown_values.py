@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from .mentions import Mention
-from .text import FUNCTION_WORDS, WORD, fold
+from .text import FUNCTION_WORDS, WORD, fold, value_key
 
 _FEWEST_VALUES_IN_FRAME = 3
 _LEAST_PRECISION = 0.2
@@ -65,11 +65,11 @@ class UnknownValues:
                 column = self._column(frames)
             if column is None:
                 continue
-            start, key = token.start, token.word
+            start = token.start
             if found and found[-1].kind == column and text[found[-1].end : start].isspace():
-                previous = found.pop()
-                start, key = previous.start, previous.key + key
-            found.append(Mention(start, token.end, key, text[start : token.end], (), column))
+                start = found.pop().start
+            typed = text[start : token.end]
+            found.append(Mention(start, token.end, value_key(typed), typed, (), column))
         return found
 
     def _column(self, frames: Iterable[str]) -> str | None:
@@ -111,7 +111,7 @@ def _tokens(text: str, mentions: Sequence[Mention]) -> Iterator[_Token]:
     for mention in [*mentions, None]:
         for word in WORD.finditer(text, position, mention.start if mention else len(text)):
             if word.start() > position or position == 0:  # else it is a value's suffix
-                yield _Token(*word.span(), fold(word[0]), None)
+                yield _Token(word.start(), word.end(), fold(word[0]), None)
         if mention:
             yield _Token(mention.start, mention.end, f"[{mention.kind}]", mention)
             position = mention.end

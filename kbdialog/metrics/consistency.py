@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
-from ..kb.table import KnowledgeBase
+from ..kb.knowledge_base import KnowledgeBase
 
 
 class RowCheck:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from kbdialog.data.benchmarks.benchmark import Example
-from kbdialog.kb.table import KnowledgeBase
+from kbdialog.kb.knowledge_base import KnowledgeBase
 from kbdialog.metrics import gpt_ke_camrest, gpt_ke_multiwoz, gpt_ke_smd, protocol
 
 _SCORERS: dict[str, Callable[..., protocol.Scores]] = {

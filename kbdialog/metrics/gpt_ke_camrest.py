@@ -6,7 +6,8 @@ from collections.abc import Collection, Sequence
 
 from ..data.benchmarks.benchmark import Example
 from ..data.benchmarks.camrest import spell_value
-from ..kb.table import KnowledgeBase, Record
+from ..kb.knowledge_base import KnowledgeBase
+from ..kb.table import Record
 from .bleu import corpus_bleu
 from .consistency import RowCheck
 from .entity_f1 import count, macro_f1, mean

@@ -6,7 +6,8 @@ from typing import Any
 
 from ..data.benchmarks.benchmark import Example
 from ..data.benchmarks.multiwoz_text import as_scored, break_names
-from ..kb.table import KnowledgeBase, Record
+from ..kb.knowledge_base import KnowledgeBase
+from ..kb.table import Record
 from .bleu import corpus_bleu
 from .consistency import RowCheck
 from .entity_f1 import Counts, by_domain, macro_f1, mean

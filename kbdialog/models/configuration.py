@@ -7,8 +7,8 @@ from huggingface_hub.dataclasses import strict
 from transformers import PreTrainedConfig
 
 from ..errors import check_format_version
+from ..kb.knowledge_base import KnowledgeBase
 from ..kb.schema import TableSchema, infer_schemas
-from ..kb.table import KnowledgeBase
 
 FORMAT_VERSION = 1
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from transformers import LogitsProcessor
 
-from ..kb.text import DENIAL, NUMBER_WORDS, value_key
+from ..kb.text import DENIAL, NUMBER_WORDS, search_key
 from .vocabulary import Vocabulary
 
 # A reply may not spell even this much of a longer value, whose every start would take memory.
@@ -20,7 +20,7 @@ class ReplyWords:
     def __init__(self, vocabulary: Vocabulary, tokens: Iterable[int]) -> None:
         texts = {token: vocabulary.decode([token]) for token in tokens}
         self.keys = {
-            token: value_key(text)
+            token: search_key(text)
             for token, text in texts.items()
             if text and not any(map(str.isnumeric, text))
         }
@@ -32,10 +32,10 @@ class ReplyWords:
             self.tokens_by_key[key].append(token)
         self._longest = max(map(len, self.tokens_by_key), default=0)
 
-    def completions(self, value_keys: Iterable[str]) -> dict[str, list[int]]:
+    def completions(self, search_keys: Iterable[str]) -> dict[str, list[int]]:
         """For every way to begin spelling a value in these tokens, those that would finish it."""
         finishers: dict[str, list[int]] = defaultdict(list)
-        for key in (key[:_LONGEST_GUARDED] for key in (*value_keys, *NUMBER_WORDS)):
+        for key in (key[:_LONGEST_GUARDED] for key in (*search_keys, *NUMBER_WORDS)):
             starts = [0]
             for start in starts:  # grows: the places in `key` that whole tokens can reach
                 for end in range(start + 1, min(len(key), start + self._longest) + 1):

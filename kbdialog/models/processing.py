@@ -15,7 +15,8 @@ from transformers import AutoTokenizer, BatchFeature, PreTrainedTokenizerBase, P
 from ..caching import RecentResults
 from ..data.dialogues import Dialogue, Message, parse_kb, parse_messages
 from ..errors import InputError
-from ..kb.table import KnowledgeBase
+from ..kb.knowledge_base import KnowledgeBase
+from ..kb.settings import SettingsSource
 from .checkpoints import (
     check_fingerprint,
     fingerprint,
@@ -186,12 +187,14 @@ def is_table_list(kb: Any) -> bool:
     return isinstance(kb, list) and bool(kb) and isinstance(kb[0], KnowledgeBase)
 
 
-def as_kb(kb: Any) -> KnowledgeBase:
+def as_kb(kb: Any, settings: SettingsSource = None) -> KnowledgeBase:
     """A table as the `kb` argument takes it: a file, records or a `KnowledgeBase`."""
     if isinstance(kb, str | os.PathLike):
-        return KnowledgeBase.from_file(kb)
-    if not isinstance(kb, KnowledgeBase | list):
-        return KnowledgeBase.from_records(kb)
+        return KnowledgeBase.from_file(kb, settings=settings)
+    if isinstance(kb, KnowledgeBase):
+        return kb
+    if settings is not None or not isinstance(kb, list):
+        return KnowledgeBase.from_records(kb, settings=settings)
     return parse_kb(kb) or KnowledgeBase()
 
 

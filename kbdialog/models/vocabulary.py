@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
+import regex
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers
 from transformers import PreTrainedTokenizerBase, TokenizersBackend
 
@@ -15,7 +16,7 @@ from ..trie.row_paths import encode_as_text
 _PIECE_PATTERN = r" ?'?\w+(?:['’]\w+)*| ?[^\s\w]|\s"
 _PIECE = re.compile(_PIECE_PATTERN)
 _CLITIC = re.compile(r" ?(n) ?['’] ?(t)\b| ?['’] ?(s|m|d|ll|re|ve)\b")
-_HEARD = re.compile(rf"{WORD.pattern}|[?.,!]")
+_HEARD = regex.compile(rf"{WORD.pattern}|[?.,!]")
 _ARTICLE = re.compile(r"(?<!\S)([Aa])n?$")
 _VOWEL_SOUND = re.compile(r"(?!eu|uni|us[eu]|one)[aeiou]|8|1[18]\b")
 _BINDS_RIGHT = tuple("([$€£¥#")

@@ -9,7 +9,7 @@ from typing import Any, Self
 from ..data.benchmarks import file_provenance, load_benchmark
 from ..data.dialogues import Dialogue
 from ..data.synthetic import synthesize
-from ..kb.table import KnowledgeBase
+from ..kb.knowledge_base import KnowledgeBase
 from .evaluation import Evaluation
 from .recipe import Recipe
 

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from ..errors import InputError
-from ..kb.table import KnowledgeBase
+from ..kb.knowledge_base import KnowledgeBase
 from .build import Integers, build_nodes, position_weights, root_hashes
 from .constraint import NextTokens
 from .row_paths import row_paths

@@ -8,7 +8,7 @@ from typing import Any
 import datasets
 
 from ...errors import InputError
-from ...kb.table import KnowledgeBase
+from ...kb.knowledge_base import KnowledgeBase
 from . import sources
 from .benchmark import FEATURES, SPLITS, Benchmark, Example
 from .camrest import CAMREST

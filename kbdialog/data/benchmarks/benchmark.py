@@ -6,7 +6,7 @@ from typing import Any
 
 from datasets import Features, List, Value
 
-from ...kb.table import KnowledgeBase
+from ...kb.knowledge_base import KnowledgeBase
 from ..replies import Reply
 
 Example = dict[str, Any]

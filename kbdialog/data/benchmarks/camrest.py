@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import InputError
-from ...kb.table import KnowledgeBase
+from ...kb.knowledge_base import KnowledgeBase
 from .benchmark import Benchmark, Example
 from .sources import locate, numbered_lines, parsing
 

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from ...errors import InputError
+from ...kb.files.records import table_from_records
 from ...kb.table import Record, Table
 from .benchmark import Benchmark, Example
 from .sources import locate, numbered_lines, parsing
@@ -40,7 +41,7 @@ class _Dialogue:
         self.gold_entities.append(entities)
 
     def example(self, identifier: str) -> Example:
-        tables = [Table.from_records(name, records) for name, records in self.tables.items()]
+        tables = [table_from_records(name, records) for name, records in self.tables.items()]
         return {
             "id": identifier,
             "domain": self.domain,

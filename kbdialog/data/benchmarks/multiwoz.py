@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator
 from typing import Any
 from zipfile import ZipFile
 
-from ...kb.table import KnowledgeBase, Table
+from ...kb.knowledge_base import KnowledgeBase
+from ...kb.table import Table
 from .benchmark import Benchmark, Example
 from .multiwoz_bookings import amount_key, booking_result
 from .multiwoz_text import tidy

@@ -7,7 +7,7 @@ reply's text, by one rule for every split, so that no split needs annotations.
 import re
 from collections.abc import Collection
 
-from ...kb.text import value_key
+from ...kb.text import search_key
 
 _COLOURS = "black|white|red|yellow|blue|grey|gray"
 _MAKES = "toyota|skoda|bmw|honda|ford|audi|lexus|volvo|volkswagen|tesla"
@@ -36,7 +36,7 @@ def booking_result(reply: str, domain: str, known: Collection[str]) -> dict[str,
 def amount_key(text: str) -> str:
     """One key for "4.40 pounds" and "4.4"."""
     amount = re.match(r"\d+\.\d+|\d{1,4}(?= |$)", text)
-    return f"{float(amount[0]):g}" if amount else value_key(text)
+    return f"{float(amount[0]):g}" if amount else search_key(text)
 
 
 def _first_new(patterns: dict[str, str], reply: str, known: Collection[str]) -> dict[str, str]:

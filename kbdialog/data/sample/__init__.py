@@ -4,7 +4,8 @@ import random
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...kb.table import KnowledgeBase, Record
+from ...kb.knowledge_base import KnowledgeBase
+from ...kb.table import Record
 from ..dialogues import Dialogue, Message
 
 _ABSENT_CUISINES = (

@@ -4,9 +4,11 @@ import random
 import re
 from collections.abc import Iterator, Sequence
 
+from ...kb.knowledge_base import KnowledgeBase
 from ...kb.mentions import MentionFinder
 from ...kb.schema import TableSchema
-from ...kb.table import KnowledgeBase, Table
+from ...kb.settings import TableSettings
+from ...kb.table import Table
 from ..dialogues import Dialogue, Message
 from .answers import Answers
 from .columns import describe_columns
@@ -56,7 +58,9 @@ def _excerpt(table: Table, schema: TableSchema, grammar: Grammar) -> Table:
         ["" if c != schema.key and grammar.chance(share) else record[c] for c in schema.columns]
         for record in map(table.record, named[chosen])
     ]
-    return Table(table.name, schema.columns, rows)
+    # So few rows might not settle how their cells are read.
+    settings = TableSettings(columns={c: table.column(c).as_settings() for c in schema.columns})
+    return Table(table.name, schema.columns, rows, settings=settings)
 
 
 def _messages(questions: Sequence[str], replies: Sequence[str]) -> Iterator[Message]:

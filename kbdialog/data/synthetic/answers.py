@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from ...kb.knowledge_base import KnowledgeBase
 from ...kb.mentions import MentionFinder
 from ...kb.schema import TableSchema
-from ...kb.table import KnowledgeBase, Row
+from ...kb.table import Row
 from ..acts import MAX_LISTED, Act, Slot
 from ..replies import Fact, compose
 from ..summaries import spell_header, spell_list, spell_query

@@ -8,10 +8,9 @@ from typing import Any
 
 from ...kb.schema import TableSchema
 from ...kb.table import Table
-from ...kb.text import FUNCTION_WORDS, WORD, fold, value_key
+from ...kb.text import FUNCTION_WORDS, WORD, fold, header_unit, header_words, search_key
 from .grammar import read_patterns
 
-_UNIT = re.compile(r"[(\[](.*?)[)\]]")
 _CURRENCY = re.compile(r"[$€£¥]")
 
 
@@ -37,7 +36,7 @@ def describe_columns(table: Table, schema: TableSchema) -> dict[str, Column]:
     kinds = _assign_kinds(schema, words)
     columns = {}
     for header in schema.columns[1:]:
-        kind, unit = kinds.get(header, {}), _UNIT.search(header)
+        kind, unit = kinds.get(header, {}), header_unit(header)
         spoken = words[header]
         if header in schema.flags:
             spoken = [word for word in spoken if word not in FUNCTION_WORDS]
@@ -50,7 +49,7 @@ def describe_columns(table: Table, schema: TableSchema) -> dict[str, Column]:
             None if kind.get("is_code") else schema.scales.get(header),
             header in schema.flags,
             names,
-            unit[1] if unit and unit[1].isalpha() else None,
+            unit if unit.isalpha() else None,
             bool(kind.get("is_money") or has_currency),
             kind,
         )
@@ -69,14 +68,6 @@ def absent_kinds(columns: Iterable[Column], key: str) -> list[Mapping[str, Any]]
     ]
 
 
-def header_words(header: str) -> list[str]:
-    """
-    >>> header_words("unitPrice_net (EUR)")
-    ['unit', 'price', 'net']
-    """
-    return WORD.findall(fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", _UNIT.sub("", header))))
-
-
 def _words(texts: Iterable[str]) -> set[str]:
     return set(WORD.findall(" ".join(texts))) - FUNCTION_WORDS
 
@@ -88,7 +79,7 @@ def _assign_kinds(schema: TableSchema, words: Mapping[str, list[str]]) -> dict[s
         for place, header in enumerate(schema.columns[1:]):
             scale = schema.scales.get(header, "words")
             for rank, word in enumerate(kind["headers"].split()):
-                is_named = word in words[header] or word == value_key(header)
+                is_named = word in words[header] or word == search_key(header)
                 if is_named and kind.get("scale", scale) == scale:
                     fits.append((rank, len(words[header]), place, header, name))
     assigned: dict[str, str] = {}

@@ -51,7 +51,7 @@ class Asker:
         row, searched = self.rng.randrange(len(self.table)), self.desk.schema.searched
         for column in self.rng.sample(self.columns, len(self.columns)):
             cell = self.table.record(row)[column.header]
-            holders = self.table.index(column.header).rows_with(value_key(cell))
+            holders = self.table.index(column.header).rows_like(cell)
             if column.header not in searched and len(holders) == 1 and len(cell) < 60:
                 text = self.say("whose", noun=self.speaker.noun(column), value=cell)
                 return text, self.desk.about(row, [column.header])

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from ...kb.query import Order
 from ...kb.schema import TableSchema
 from ...kb.table import Table
-from ...kb.text import YES
-from .columns import Column, header_words
+from ...kb.text import YES, header_words
+from .columns import Column
 from .grammar import Grammar
 from .wishes import Wish
 

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...kb.amounts import on_scale, read_amount
+from ...kb.amounts import on_scale, read_quantity
 from ...kb.query import Condition, Operator
 from ...kb.schema import TableSchema
 from ...kb.table import Table
-from ...kb.text import NUMBER_WORDS, value_key
+from ...kb.text import NUMBER_WORDS
+from ...kb.values.tags import split_tags
 from .columns import Column
 
 _COMPARISONS: Sequence[Operator] = (
@@ -31,12 +32,15 @@ def draw_wish(
 ) -> Wish | None:
     """A wish that `row` is likely to meet. None where its cell is empty."""
     header, cell = column.header, table.record(row)[column.header]
-    if not value_key(cell):
+    index = table.index(header)
+    if index.column.type == "tags":
+        cell = rng.choice(split_tags(cell) or [""])
+    if not (key := index.key(cell)):
         return None
     if header not in schema.scales:
         is_excluded = compares and not column.is_flag and rng.random() < 0.03
-        return Wish(Condition(header, "not" if is_excluded else "is", value_key(cell)), [cell])
-    amount = float(table.index(header).amounts[row])
+        return Wish(Condition(header, "not" if is_excluded else "is", key), [cell])
+    amount = float(index.amounts[row])
     if np.isnan(amount):
         return None
     operator = rng.choice(_COMPARISONS) if compares and column.scale else "is"
@@ -45,8 +49,8 @@ def draw_wish(
     low, high = (_spell(rng, column, _beside(rng, column, amount, side)) for side in (-1, 1))
     texts = {"between": [low, high], "over": [low], "from": [low]}.get(operator, [high])
     # The condition is what the words will be read as: "after 7" may be morning or evening.
-    quantities = filter(None, map(read_amount, texts))
-    bounds = [on_scale(q, schema.scales[header], table.index(header)) or 0.0 for q in quantities]
+    quantities = filter(None, map(read_quantity, texts))
+    bounds = [on_scale(q, schema.scales[header], index) or 0.0 for q in quantities]
     if len(bounds) < len(texts):
         return None
     return Wish(

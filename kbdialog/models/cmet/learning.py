@@ -11,7 +11,7 @@ from ...data.dialogues import Dialogue
 from ...kb.text import FUNCTION_WORDS
 from ...kb.unknown_values import Sighting, UnknownValues
 from .linking import NO_LINK
-from .reading import Entity, Reader, Value
+from .reading import Entity, Reader, Value, word_for
 from .turn import sketch
 
 _LEAST_PLAIN_USES = 5
@@ -51,7 +51,9 @@ def learn_lexicon(
             said, row = offer
             words = {_ANY_WORD, *_words(said)} - FUNCTION_WORDS
             for counts, cells in ((chances, reader.cells), (hits, row)):
-                counts.update(product(words, {(cell.kinds[0], cell.key) for cell in cells}))
+                counts.update(
+                    product(words, {(cell.kinds[0], word_for(cell.key)) for cell in cells})
+                )
     return {
         "ordinary_words": sorted(w for w, count in uses.items() if count >= _LEAST_ORDINARY_USES),
         "synonyms": {word: list(value) for word, value in _synonyms(hits, chances).items()},

@@ -13,9 +13,9 @@ from ...data.dialogues import ROLES, Dialogue, Message
 from ...data.replies import Reply, compose
 from ...data.templates import split_at
 from ...errors import InputError
+from ...kb.knowledge_base import KnowledgeBase
 from ...kb.mentions import NUMBER_KINDS, MentionFinder
-from ...kb.schema import match_headers
-from ...kb.table import KnowledgeBase
+from ...kb.schema import match_headers, require_key
 from ...kb.text import value_key
 from ...trie.row_paths import column_marker
 from ..guard import FactGuard, ReplyWords
@@ -28,7 +28,7 @@ from .learning import learn_lexicon, plain_words
 from .linking import NO_LINK, Context
 from .memory import PADDING_ROW
 from .planning import planned_tags
-from .reading import Lexicon, Reader
+from .reading import Lexicon, Reader, word_for
 from .turn import NO_TAG, NOTHING, SEPARATOR, SUMMARY, Turn, TurnBuilder, pack
 
 _BLOCK_WIDTH = 32
@@ -64,10 +64,10 @@ class CmetProcessor(DialogueProcessor):
         if config.imply_values:
             learnt["lexicon"] = learn_lexicon(readers(values), config.open_columns)
 
-        texts, replies = [f" {cell.key}" for cell in cells], []
+        texts, replies = [f" {word_for(cell.key)}" for cell in cells], []
         for reader, dialogue in readers(values, _lexicon(learnt)):
             texts += [
-                f" {t.key}"
+                f" {word_for(t.key)}"
                 for message in dialogue.messages
                 for t in reader.utterance(message).tokens
             ]
@@ -108,6 +108,7 @@ class CmetProcessor(DialogueProcessor):
         return ReplyWords(self._vocabulary, self.learnt["reply_tokens"])
 
     def _index(self, kb: KnowledgeBase) -> Reader:
+        require_key(kb, self.kb, self.config.ignored_columns)
         kb = match_headers(kb, self.learnt["kinds"], self.config.ignored_columns)
         return Reader(kb, self.config.ignored_columns, self._known_values, self._lexicon)
 
@@ -162,7 +163,7 @@ class CmetTurns:
 
     def guard(self, context: Context) -> Callable[..., Tensor]:
         readers = {turn.reader for turn in self.turns}
-        completions = {reader: self.words.completions(reader.keys) for reader in readers}
+        completions = {reader: self.words.completions(reader.search_keys) for reader in readers}
         tags = [set(turn.memory[:, columns.TAG].tolist()) - {NO_TAG} for turn in self.turns]
         required = [] if context.plan is None else planned_tags(context)
         by_turn = [completions[turn.reader] for turn in self.turns]
@@ -182,7 +183,7 @@ def _lexicon(learnt: Mapping[str, Any]) -> Lexicon | None:
 
 
 def _finder(values: Sequence[Sequence[str]]) -> MentionFinder:
-    return MentionFinder((column, value_key(value), value) for column, value in values)
+    return MentionFinder((column, value) for column, value in values)
 
 
 def _tensors(turns: Sequence[Turn], pad_token_id: int) -> tuple[Features, list[list[int]]]:

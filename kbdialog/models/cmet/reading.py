@@ -1,7 +1,9 @@
 """A conversation and its table as the paper's extended KB: rows of entities (section 3.3.1)."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
+from math import isnan
 from typing import Any, NamedTuple, Self
 
 from ...caching import RecentResults
@@ -9,14 +11,19 @@ from ...data.dialogues import Message
 from ...data.replies import Fact
 from ...data.templates import split_at
 from ...errors import InputError
+from ...kb.amounts import read_quantity
+from ...kb.column import Column
+from ...kb.knowledge_base import KnowledgeBase
 from ...kb.mentions import Mention, MentionFinder, overlay
-from ...kb.table import KnowledgeBase, Row
-from ...kb.text import FUNCTION_WORDS, WORD, fold, parse_quantity, value_key
+from ...kb.table import Row
+from ...kb.text import FUNCTION_WORDS, WORD, fold, search_key, value_key
 from ...kb.unknown_values import UnknownValues
 from ..vocabulary import heard
 
 MAX_CELLS = 20_000
-Value = tuple[str, str]  # a column, and a key in it
+# Trained checkpoints count on the least and greatest being marked among cells like "4 Mill Lane".
+_NUMBERED = re.compile(r"([1-9]\d*)[ _]?\D{1,12}")
+Value = tuple[str, str]  # a column, and the search key of a cell in it
 
 
 class Entity(NamedTuple):
@@ -73,18 +80,23 @@ class Reader:
         self.utterance = RecentResults(self._utterance, 256)
 
     @cached_property
+    def search_keys(self) -> dict[str, str]:
+        """Each with the key of a cell that has it."""
+        return {word_for(key): key for key in sorted(self.keys)}
+
+    @cached_property
     def _finder(self) -> MentionFinder:
-        return MentionFinder((c.kinds[0], c.key, c.fact.text) for c in self.cells)
+        return MentionFinder((c.kinds[0], c.fact.text) for c in self.cells)
 
     @cached_property
     def _loose_finder(self) -> MentionFinder:
         assert self._lexicon
-        values = ((cell.kinds[0], cell.key, cell.fact.text) for cell in self.cells)
+        values = ((cell.kinds[0], cell.fact.text) for cell in self.cells)
         return MentionFinder(values, self._lexicon.ordinary_words)
 
     def find(self, text: str, tools: Sequence[Entity] = ()) -> list[Mention]:
         """The longest mentions; of equal ones, a tool's, then this table's."""
-        supplied = MentionFinder((tool.kinds[0], tool.key, tool.fact.text) for tool in tools)
+        supplied = MentionFinder((tool.kinds[0], tool.fact.text) for tool in tools)
         finders = [supplied] * bool(tools) + [self._finder, self._known]
         found = [mention for finder in finders for mention in finder.find(text)]
         found.sort(key=lambda mention: (mention.start - mention.end, not mention.columns))
@@ -120,21 +132,39 @@ class Reader:
         loose = (m for m in self._loose_finder.find(message.content) if m.columns)
         meant = [(mention.columns[0], mention.key) for mention in loose]
         if not (meant or self.holds_any(tokens)):
-            meant += filter(None, (self._lexicon.synonyms.get(token.key) for token in tokens))
+            synonyms = filter(None, (self._lexicon.synonyms.get(token.key) for token in tokens))
+            meant += [(kind, self.search_keys.get(key, key)) for kind, key in synonyms]
         spelt = {kind for token in tokens for kind in token.kinds}
         return [Entity(key, (kind,), Fact("", None)) for kind, key in meant if kind not in spelt]
 
 
 def _cells(kb: KnowledgeBase, row: Row, ignored: Collection[str]) -> Iterator[Entity]:
+    table = kb.tables[row.table]
     for column, cell in kb.record(row).items():
         key, words, amount = _parse_cell(cell)
         if key and column not in ignored:
+            if amount is not None or column in table.exact:
+                amount = _typed_amount(table.column(column), row.position, amount)
             yield Entity(key, (column,), Fact(cell, "table", column, row), words, amount)
+
+
+def _typed_amount(column: Column, position: int, alone: float | None) -> float | None:
+    """Only its column knows that "2 kg" is more than "900 g"."""
+    if column.values is None:
+        return alone
+    return None if isnan(amount := float(column.values[position])) else amount
+
+
+@lru_cache(maxsize=20_000)
+def word_for(key: str) -> str:
+    """How the vocabulary spells a value."""
+    return search_key(key) or key
 
 
 @lru_cache(maxsize=20_000)
 def _parse_cell(cell: str) -> tuple[str, frozenset[str], float | None]:
-    quantity = parse_quantity(cell)
+    numbered = _NUMBERED.fullmatch(cell.strip())
+    quantity = read_quantity(cell) or (numbered and read_quantity(numbered[1]))
     return value_key(cell), _words(cell), quantity.amount if quantity else None
 
 

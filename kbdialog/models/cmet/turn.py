@@ -19,7 +19,7 @@ from ..vocabulary import Marker, Vocabulary
 from .configuration import CmetConfig
 from .features import cell_features, token_features
 from .linking import NO_LINK
-from .reading import Entity, Reader, Utterance
+from .reading import Entity, Reader, Utterance, word_for
 
 SUMMARY, SEPARATOR, NOTHING = "<cls>", "<sep>", "<nothing>"
 MAX_MESSAGES = 100
@@ -74,7 +74,7 @@ class TurnBuilder:
         def describe(entity: Entity, bits: int) -> tuple[int, int, int, int]:
             kind = self._kinds.get(entity.kinds[0], 0) if entity.kinds else 0
             value = values.setdefault(entity.key, len(values)) if entity.kinds else 0
-            return self.vocabulary.word(entity.key), kind, bits, value
+            return self.vocabulary.word(word_for(entity.key)), kind, bits, value
 
         described = [
             [(self.vocabulary[f"<{role}>"], 0, 0, 0), *map(describe, tokens, bits)]

@@ -10,8 +10,8 @@ from transformers import AutoConfig, AutoTokenizer
 
 from ...data.dialogues import Dialogue, Message
 from ...errors import InputError
+from ...kb.knowledge_base import KnowledgeBase
 from ...kb.schema import TableSchema, conform
-from ...kb.table import KnowledgeBase
 from ..guard import ReplyWords
 from ..history import History
 from ..processing import IGNORED, DialogueProcessor, Example, Features, pad, padding_mask

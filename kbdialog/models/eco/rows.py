@@ -10,9 +10,10 @@ from ...data.dialogues import ROLES, Dialogue, Message
 from ...data.replies import Fact, Reply, compose
 from ...data.templates import Template, delex, relex, split_at, table_values
 from ...errors import InputError
+from ...kb.knowledge_base import KnowledgeBase
 from ...kb.mentions import Mention, MentionFinder
 from ...kb.schema import TableSchema
-from ...kb.table import KnowledgeBase, Row
+from ...kb.table import Row
 from ...kb.text import value_key
 from ...trie.entity_trie import EntityTrie
 from ...trie.row_paths import column_marker, row_paths

@@ -6,7 +6,7 @@ from ....data.dialogues import Message
 from ....data.templates import split_at
 from ....kb.amounts import currency_and_unit
 from ....kb.mentions import NUMBER_KINDS, PHRASE, Mention
-from ....kb.text import value_key
+from ....kb.text import search_key
 from ...vocabulary import Marker, Sketch, heard
 from . import slots, tokens
 from .labels import SENTENCE_BREAK
@@ -84,7 +84,7 @@ def _mention_sketch(
 def _clues(mention: Mention, message: Marked, reader: Reader) -> Iterator[str]:
     """What a marker alone would hide."""
     typed = message.text[mention.start : mention.end]
-    if len(mention.key) - len(value_key(typed)) > _MOST_LETTERS_LOST:
+    if len(search_key(mention.value)) - len(search_key(typed)) > _MOST_LETTERS_LOST:
         yield tokens.SHORTENED
     if reader.is_name(mention) and len(reader.schemas) > 1:
         holding = (row for row in message.rows if reader.columns_holding(row, mention))

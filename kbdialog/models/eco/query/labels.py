@@ -14,7 +14,7 @@ from ....data.templates import split_at
 from ....kb.mentions import PHRASE, Mention, is_near_word
 from ....kb.query import select
 from ....kb.table import Row
-from ....kb.text import DENIAL, value_key
+from ....kb.text import DENIAL, search_key, value_key
 from ...vocabulary import Marker, Sketch
 from . import slots
 from .options import MATCHED_OPERATORS, Option
@@ -59,8 +59,8 @@ class Labeller:
             return next(iter(self.kb.tables))
         opening = reading.messages[0]
         parts = split_at(opening.text, filter(self.reader.is_name, opening.mentions))
-        words = value_key(" ".join(part for part in parts if isinstance(part, str)))
-        return next((name for name in self.kb.tables if value_key(name) in words), None)
+        words = search_key(" ".join(part for part in parts if isinstance(part, str)))
+        return next((name for name in self.kb.tables if search_key(name) in words), None)
 
     def _label_turn(
         self,

@@ -10,10 +10,10 @@ import numpy as np
 from ....data.dialogues import Dialogue
 from ....data.summaries import spell_header
 from ....data.templates import split_at
+from ....kb.knowledge_base import KnowledgeBase
 from ....kb.mentions import MentionFinder
 from ....kb.schema import TableSchema
-from ....kb.table import KnowledgeBase
-from ....kb.text import WORD, fold, value_key
+from ....kb.text import WORD, fold, search_key
 from ....kb.unknown_values import Sighting, UnknownValues
 from ...vocabulary import words_of
 from ..configuration import EcoConfig
@@ -79,7 +79,7 @@ def _without_odd_words(dialogue: Dialogue) -> Dialogue:
 def _headers_with_values(finder: MentionFinder, schemas: Sequence[TableSchema]) -> Iterator[str]:
     """In "years of service" or "2024 sales", the value or number is part of a column's name."""
     for header in dict.fromkeys(spell_header(c) for schema in schemas for c in schema.columns):
-        if finder.find(header) and value_key(header) not in finder.keys:
+        if finder.find(header) and search_key(header) not in finder.search_keys:
             yield header
 
 
@@ -134,5 +134,5 @@ def _preferences(
         for _, rivals in contests:
             exposure[rivals] += 1 / weights[rivals].sum()
         weights = (wins + 0.5) / (exposure + 0.5)
-    names = map(value_key, table.cells(schema.key))
+    names = map(search_key, table.cells(schema.key))
     return {n: round(w, 3) for n, w in zip(names, weights.tolist(), strict=True) if w != 1}

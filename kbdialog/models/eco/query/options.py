@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ....kb.amounts import on_scale
+from ....kb.knowledge_base import KnowledgeBase
 from ....kb.query import Condition, Operator
 from ....kb.schema import TableSchema
-from ....kb.table import KnowledgeBase, Row, Table
+from ....kb.table import Row, Table
 from .reading import Reader, Reading, Said
 
 MATCHED_OPERATORS: Sequence[Operator] = ("is", "from", "upto")  # all that matching can label

@@ -11,6 +11,7 @@ from ....kb.index import RowIndices
 from ....kb.query import Condition, Order, select
 from ....kb.schema import TableSchema
 from ....kb.table import Row
+from ....kb.text import search_key
 from .options import Option, breaks, find_options
 from .reading import Reader, Reading
 
@@ -121,8 +122,8 @@ class Planner:
     def _rank_rows(self, schema: TableSchema) -> RowIndices:
         table = self.kb.tables[schema.name]
         weights = np.ones(len(table))
-        for name, weight in self.reader.lexicon.preferences.get(schema.name, {}).items():
-            weights[table.index(schema.key).rows_with(name)] = weight
+        if preferences := self.reader.lexicon.preferences.get(schema.name):
+            weights[:] = [preferences.get(search_key(n), 1) for n in table.cells(schema.key)]
         return np.argsort(np.argsort(-weights, kind="stable"))
 
 

@@ -10,12 +10,11 @@ import numpy as np
 
 from ....caching import RecentResults
 from ....data.dialogues import Message
-from ....kb.amounts import find_amounts
 from ....kb.index import RowIndices
-from ....kb.mentions import PHRASE, Mention, MentionFinder, overlay
+from ....kb.knowledge_base import KnowledgeBase
+from ....kb.mentions import PHRASE, Mention, MentionFinder, amount_mentions, overlay
 from ....kb.schema import TableSchema
-from ....kb.table import KnowledgeBase, Row
-from ....kb.text import value_key
+from ....kb.table import Row
 from .lexicon import Lexicon
 
 MAX_MESSAGES = 100
@@ -88,8 +87,9 @@ class Reader:
         )
 
     def columns_holding(self, row: Row, mention: Mention) -> list[str]:
-        record = self.kb.record(row)
-        return [c for c in mention.columns if value_key(record.get(c, "")) == mention.key]
+        table = self.kb.tables[row.table]
+        columns = (column for column in mention.columns if column in table.columns)
+        return [c for c in columns if table.index(c).holds_at(row.position, mention.key)]
 
     def is_name(self, mention: Mention) -> bool:
         return not self._keys.isdisjoint(mention.columns)
@@ -107,7 +107,9 @@ class Reader:
         """An amount reads the same whether or not a cell holds it. A name may hold one."""
         values = [m for m in mentions if m.columns and not self.scaled.issuperset(m.columns)]
         covered = {place for value in values for place in range(value.start, value.end)}
-        amounts = (a for a in find_amounts(text) if not covered.issuperset(range(a.start, a.end)))
+        amounts = (
+            a for a in amount_mentions(text) if not covered.issuperset(range(a.start, a.end))
+        )
         return overlay(amounts, mentions)
 
     def _single_out(
@@ -171,9 +173,9 @@ class Reader:
 
 def _repeated_values(text: str, reading: Reading) -> list[Mention]:
     """Values from outside the table that a reply repeats: a tool's, or the user's unknown words."""
-    outside = [(TOOL + name, value_key(value), value) for name, value in reading.tool.items()]
+    outside = [(TOOL + name, value) for name, value in reading.tool.items()]
     unknown = (said.mention for said in reading.said if not said.mention.columns)
-    outside += [(m.kind, m.key, m.value) for m in unknown if not m.quantity]
+    outside += [(m.kind, m.value) for m in unknown if not m.quantity]
     found = MentionFinder(outside).find(text) if outside else []
     return [m._replace(kind=m.columns[0], columns=()) for m in found if m.columns]
 

@@ -7,8 +7,8 @@ from functools import cached_property, partial
 
 from ....data.dialogues import Dialogue, Message
 from ....data.replies import Reply, compose
+from ....kb.knowledge_base import KnowledgeBase
 from ....kb.schema import TableSchema
-from ....kb.table import KnowledgeBase
 from ....trie.entity_trie import EntityTrie
 from ....trie.menu import Menu
 from ...guard import FactGuard, ReplyWords
@@ -46,7 +46,7 @@ class QueryScheme:
 
     @cached_property
     def completions(self) -> dict[str, list[int]]:
-        return self.words.completions(self.reader.finder.keys)
+        return self.words.completions(self.reader.finder.search_keys)
 
     def history(self, reading: Reading) -> History:
         sketches = (message_sketch(m, reading, self.reader) for m in reading.messages)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ....data.replies import Fact
 from ....data.summaries import spell_header, spell_list, spell_query
-from ....kb.table import KnowledgeBase
+from ....kb.knowledge_base import KnowledgeBase
 from ....kb.text import NUMBER_WORDS
 from ....trie.row_paths import column_marker
 from ...vocabulary import Filling, Marker

@@ -1,15 +1,19 @@
 """Files as people save them."""
 
-import datetime
 import json
+from decimal import Decimal
+from functools import partial
+from pathlib import Path
 
 import datasets
-import openpyxl
+import numpy
 import pandas
+import pyarrow.parquet
 import pytest
 
 from kbdialog import InputError, KnowledgeBase
 from kbdialog.data.dialogues import read_dialogues
+from kbdialog.kb import limits
 
 RECORDS = [
     {"name": "Café, Ada", "zip": "02134", "price": "12.50"},
@@ -33,6 +37,8 @@ def read(tmp_path):
         ("t.csv", CLEAN),
         ("my [shops]* é.CSV", "\ufeff" + CLEAN.replace("\n", "\r\n")),
         ("t.csv", CLEAN.replace("\n", "\r")),
+        ("t.csv", CLEAN.encode("cp1252")),
+        ("t.txt", CLEAN.encode("utf-16")),
         ("t.csv", "name;zip;price\nCafé, Ada;02134;12.50\nNone;NA;"),
         ("t.csv", "sep=;\nname;zip;price\nCafé, Ada;02134;12.50\nNone;NA;"),
         ("t.tsv", "name\tzip\tprice\nCafé, Ada\t02134\t12.50\nNone\tNA\t\n"),
@@ -64,32 +70,74 @@ def test_data_frames_data_sets_and_parquet(tmp_path):
         assert KnowledgeBase.from_records(source).to_records() == RECORDS
 
 
-def test_each_sheet_or_file_is_a_table_and_cells_read_as_shown(tmp_path):
-    shown = {
-        "02134": (2134, "00000"),
-        "12.50": (12.5, "0.00"),
-        "£1,200.00": (1200, "[$£-809]#,##0.00"),
-        "15%": (0.15, "0%"),
-        "0.3": (0.1 + 0.2, "General"),
-        "2026-03-01": (datetime.date(2026, 3, 1), "dd/mm/yyyy"),
-        "09:30": (datetime.time(9, 30), "h:mm"),
-    }
-    book = openpyxl.Workbook()
-    book.active.title = "stock"
-    for row in (["Stock list"], [], ["value", "note"], *([value] for value, _ in shown.values())):
-        book.active.append(row)
-    for number, (_, number_format) in enumerate(shown.values(), 4):
-        book.active.cell(number, 1).number_format = number_format
-    book.create_sheet("blank")
-    staff = book.create_sheet("staff")
-    staff["B2"], staff["B3"] = "name", "Ada"
-    book.save(tmp_path / "t.xlsx")
-    (tmp_path / "shops.csv").write_text(CLEAN)
+@pytest.mark.parametrize("via_parquet", [False, True])
+def test_a_frames_values_and_named_index_survive(tmp_path, via_parquet):
+    def read_frame(frame):
+        frame.to_parquet(tmp_path / "t.parquet")
+        from_file = partial(KnowledgeBase.from_file, tmp_path / "t.parquet")
+        return from_file() if via_parquet else KnowledgeBase.from_records(frame, "t")
 
-    tables = KnowledgeBase.from_file(tmp_path / "t.xlsx", tmp_path / "shops.csv").tables
-    assert list(tables) == ["stock", "staff", "shops"]
-    assert list(tables["stock"].cells("value")) == list(shown)
-    assert tables["staff"].record(0) == {"name": "Ada"}
+    columns = {
+        "price": numpy.array([19.99, numpy.nan], "float32"),
+        "rate": [1.234, 2.5e-7],
+        "cost": [Decimal("12.50"), None],
+        "at": pandas.to_datetime(["2024-03-01 09:30", None]),
+        "kind": pandas.Categorical(["a", None]),
+        "sizes": [[1, 2], None],
+    }
+    frame = pandas.DataFrame(columns, index=[7, 3])
+    kb = read_frame(frame)
+    assert kb.tables["t"].rows == [
+        ("19.99", "1.234", "12.50", "2024-03-01 09:30:00", "a", "[1, 2]"),
+        ("", "2.5e-07", "", "", "", ""),
+    ]
+    assert kb.tables["t"].column("at").type == "datetime" and not kb.notices()
+    for named in (frame.rename_axis("id"), frame.reset_index(drop=True).rename_axis("id")):
+        assert read_frame(named).to_records()[0]["id"] == str(named.index[0])
+
+
+def test_nested_numbers_stay_numbers(read):
+    kb = read("t.json", '[{"a": {"n": [1.50, "2", null, true]}, "b": 1.234}]')
+    assert kb.to_records() == [{"a": '{"n": [1.50, "2", null, true]}', "b": "1.234"}]
+    assert not kb.notices()
+
+
+def test_parquet_is_measured_before_it_is_read(tmp_path, monkeypatch):
+    pandas.DataFrame({"a": range(200)}).to_parquet(tmp_path / "t.parquet")
+    monkeypatch.setattr(limits, "MAX_ROWS", 100)
+    monkeypatch.delattr(pyarrow.parquet.ParquetFile, "read")
+    with pytest.raises(InputError, match=r"t\.parquet.*past the limit"):
+        KnowledgeBase.from_file(tmp_path / "t.parquet")
+
+
+def test_another_encoding_can_be_set(tmp_path):
+    (path := tmp_path / "t.csv").write_bytes("name\nМосква\n".encode("cp1251"))
+    assert "`encoding`" in KnowledgeBase.from_file(path).notices()[0]
+    kb = KnowledgeBase.from_file(path, settings={"encoding": "cp1251"})
+    assert kb.to_records() == [{"name": "Москва"}] and not kb.notices()
+
+
+@pytest.mark.parametrize("rest", ["2\nc,3\n", None], ids=["once", "again and again"])
+@pytest.mark.parametrize("start", ["b,", '"b'], ids=["cut in a row", "cut in a quote"])
+def test_a_file_that_changes_is_read_again_or_refused(tmp_path, monkeypatch, start, rest):
+    (path := tmp_path / "t.csv").write_text(f"name,n\na,1\n{start}")
+    writes, read_bytes = (
+        iter(['",' * (start != "b,") + rest] if rest else ["x"] * 9),
+        Path.read_bytes,
+    )
+
+    def read_then_write(file):
+        data = read_bytes(file)
+        with file.open("a") as growing:
+            growing.write(next(writes, ""))
+        return data
+
+    monkeypatch.setattr(Path, "read_bytes", read_then_write)
+    if rest:
+        assert list(KnowledgeBase.from_file(path).tables["t"].cells("n")) == ["1", "2", "3"]
+    else:
+        with pytest.raises(InputError, match="keeps changing"):
+            KnowledgeBase.from_file(path)
 
 
 @pytest.mark.parametrize(
@@ -101,7 +149,7 @@ def test_each_sheet_or_file_is_a_table_and_cells_read_as_shown(tmp_path):
         ("t.csv", "name,zip\na,1\nb\n", "line 3, has 1 cells"),
         ("t.csv", "name,zip\na,1\nb,2,3\n", "line 3, has a value in column 3"),
         ("t.csv", 'name,zip\na,1\n"b,2\nc,3\n', "line 3, has a quote"),
-        ("t.csv", "name,zip\na,1\nCafé,2\n".encode("cp1252"), "line 3, is not UTF-8"),
+        ("t.csv", "name,zip\na,1\nCafé,2\n".encode("utf-16-le"), "Set its `encoding`"),
         ("t.csv", f"name,zip\na,{'x' * 40_001}\n", "40,000 characters in column 'zip'"),
         ("t.csv", "a," * 1001, "past the limit"),
         ("t.json", '[{"a": 1},\n{"a": }]', "line 2, is not valid JSON"),

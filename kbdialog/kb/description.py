@@ -1,0 +1,95 @@
+"""How a knowledge base was read: as a report, and as a settings file to edit."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, get_args
+
+import tomli_w
+
+from .column import Column
+from .knowledge_base import KnowledgeBase
+from .naming import naming_columns
+from .settings import FORMAT_VERSION, VALUE_TYPES, TableSettings, TextType
+from .table import Table
+from .text import printable
+
+_EXAMPLE_LENGTH = 24
+_ROLES = {"category": "searched", "tags": "searched", "boolean": "searched"}
+_PREFACE = f"""\
+# How kbdialog reads your tables. Edit this file, and pass it with --settings.
+# Whatever you delete is guessed again.
+#
+# A table also takes:  hidden, encoding, separator, header_row, keep_rows, skip_rows
+# A column also takes: hidden, unit, decimal ("." or ","), date_order ("DMY", "MDY" or "YMD"),
+#                      clock ("m:ss" or "h:mm")
+# The types are {", ".join(get_args(TextType))},
+#               {", ".join(VALUE_TYPES)}.
+"""
+
+
+def report(kb: KnowledgeBase) -> str:
+    lines = [line for table in kb.tables.values() for line in _report_table(table)]
+    lines += [f"Notice: {notice}" for notice in kb.notices()] or ["No notices."]
+    return "\n".join(map(printable, lines))
+
+
+def _report_table(table: Table) -> Iterator[str]:
+    naming = naming_columns(table)
+    named = f"named by {' and '.join(naming)}" if naming else "with no column that names them"
+    yield f"Table {table.name}: {len(table):,} rows, {named}"
+    rows = [("Column", "Type", "Role", "Examples")]
+    for column in map(table.column, table.columns):
+        kind = f"{column.type} ({column.unit})" if column.unit else column.type
+        role = _ROLES.get(column.type, "looked up" if column.is_text else "compared")
+        role = "names the rows" if column.name in naming else role
+        rows.append((column.name, kind, role, _examples(column)))
+    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    yield from ("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    yield ""
+
+
+def _examples(column: Column) -> str:
+    cut = (e if len(e) <= _EXAMPLE_LENGTH else f"{e[:_EXAMPLE_LENGTH]}…" for e in column.examples)
+    return " | ".join(cut)
+
+
+def settings_file(kb: KnowledgeBase) -> str:
+    """A guess that the cells leave open is commented out, so that its notice stays."""
+    top = {"format_version": FORMAT_VERSION, "encoding": kb.settings.encoding}
+    parts = [_PREFACE + _entries(top)]
+    for name, given in kb.settings.tables.items():
+        parts += _table_sections(name, given, kb.tables.get(name))
+    return "\n".join(parts)
+
+
+def _table_sections(name: str, given: TableSettings, table: Table | None) -> Iterator[str]:
+    own = given.given() | {"columns": None, "naming_columns": table and naming_columns(table)}
+    remarks = "".join(map(_comment, table.remarks if table else ()))
+    yield _heading("tables", name) + remarks + _entries(own)
+    shown = table.columns if table else ()
+    for header in dict.fromkeys([*shown, *given.columns]):
+        heading, entries = _heading("tables", name, "columns", header), given.column(header).given()
+        if table is None or header not in shown:
+            yield heading + _entries(entries)
+            continue
+        column = table.column(header)
+        guesses = {"type": column.type, "unit": column.unit or None, **column.proven}
+        text = heading + _comment(_examples(column)) + _entries(guesses | entries)
+        text += "".join(map(_comment, column.notices))
+        if column.doubt:
+            text += f"# {_entries({column.doubt: getattr(column.format, column.doubt)})}"
+        yield text
+
+
+def _heading(*keys: str) -> str:
+    nested: dict[str, Any] = {}
+    for key in reversed(keys):
+        nested = {key: nested}
+    return tomli_w.dumps(nested)
+
+
+def _entries(values: Mapping[str, Any]) -> str:
+    return tomli_w.dumps({key: value for key, value in values.items() if value is not None})
+
+
+def _comment(text: str) -> str:
+    return f"# {printable(text)}\n" if text else ""
