@@ -9,7 +9,7 @@ from pathlib import Path
 from kbdialog.cli.output import quiet_libraries
 from kbdialog.hub.cards import model_card
 from kbdialog.models.classes import load_model
-from kbdialog.models.devices import choose_device
+from kbdialog.models.common.devices import choose_device
 from kbdialog.training.evaluation import Evaluation
 from kbdialog.training.run_folder import RunFolder
 

@@ -18,5 +18,8 @@ class RecentResults(Generic[P, T]):
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> T:
         return self._cached(*args, **kwargs)
 
+    def cache_clear(self) -> None:
+        self._cached.cache_clear()
+
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._method, self._size)

@@ -13,7 +13,7 @@ from .data.dialogues import Message
 from .data.replies import Reply
 from .errors import InputError
 from .kb.settings import SettingsSource, load_settings
-from .models.processing import as_batch, as_kb, is_batch, is_table_list
+from .models.common.processing import as_batch, as_kb, is_batch, is_table_list
 
 TASK = "kb-dialogue"
 _BATCH_SIZE = 32

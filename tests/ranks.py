@@ -11,7 +11,7 @@ from accelerate import PartialState
 from tiny import recipe
 
 from kbdialog.data.sample import sample_dialogues, sample_kb
-from kbdialog.models.processing import IGNORED
+from kbdialog.models.common.processing import IGNORED
 from kbdialog.training import train as training
 from kbdialog.training.corpus import Corpus
 from kbdialog.training.trainer import DialogueTrainer

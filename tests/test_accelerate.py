@@ -13,7 +13,7 @@ import torch
 from tiny import hasty_toml
 
 from kbdialog.models.classes import load_model
-from kbdialog.models.processing import IGNORED
+from kbdialog.models.common.processing import IGNORED
 from kbdialog.training.evaluation import Evaluation
 
 

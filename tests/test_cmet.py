@@ -203,7 +203,7 @@ def test_cells_are_told_which_columns_were_named_and_which_values_were_refused()
     assert {fact.column for fact in marked(Feature.COLUMN_IN_EARLIER_QUESTION)} == {"district"}
     refused = {fact.text for fact in marked(Feature.CONFLICTS)}
     assert refused >= {"thai", "expensive"} and refused.isdisjoint({"italian", "cheap"})
-    kb, conflicting = turn.reader.kb, {fact.row for fact in marked(Feature.ROW_CONFLICTS)}
+    kb, conflicting = turn.tagger.kb, {fact.row for fact in marked(Feature.ROW_CONFLICTS)}
     left = [kb.record(row) for row in kb.rows() if row not in conflicting]
     assert {(row["cuisine"], row["price"]) for row in left} == {("italian", "cheap")}
 

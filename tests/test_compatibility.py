@@ -7,7 +7,7 @@ import pytest
 from checkpoints.record import summary
 from transformers import pipeline
 
-from kbdialog.models.configuration import FORMAT_VERSION
+from kbdialog.models.common.configuration import FORMAT_VERSION
 
 STORED = Path(__file__).with_name("checkpoints")
 

@@ -14,9 +14,9 @@ from transformers import (
 )
 
 from kbdialog import EntityTrie, InputError, KnowledgeBase, TrieLogitsProcessor
-from kbdialog.models.modeling import new_cache, until_end
-from kbdialog.models.processing import IGNORED
-from kbdialog.models.vocabulary import build_tokenizer
+from kbdialog.models.common.modeling import new_cache, until_end
+from kbdialog.models.common.processing import IGNORED
+from kbdialog.models.common.vocabulary import build_tokenizer
 
 
 def unlabelled_gradients(dialogues, **settings):

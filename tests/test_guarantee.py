@@ -10,8 +10,8 @@ from transformers import set_seed
 from kbdialog import KnowledgeBase
 from kbdialog.data.replies import Fact
 from kbdialog.kb.text import DENIAL, NUMBER_WORDS, WORD, search_key
-from kbdialog.models.guard import FactGuard, ReplyWords
-from kbdialog.models.vocabulary import Vocabulary, build_tokenizer
+from kbdialog.models.common.guard import FactGuard, ReplyWords
+from kbdialog.models.common.vocabulary import Vocabulary, build_tokenizer
 
 
 @pytest.mark.parametrize(

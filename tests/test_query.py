@@ -9,10 +9,10 @@ from kbdialog import KnowledgeBase
 from kbdialog.data.dialogues import Dialogue, Message
 from kbdialog.data.sample import sample_dialogues
 from kbdialog.kb.table import Table
+from kbdialog.models.common.processing import IGNORED
 from kbdialog.models.eco.query.labels import Labeller
 from kbdialog.models.eco.query.plans import Query
 from kbdialog.models.eco.query.slots import facts
-from kbdialog.models.processing import IGNORED
 
 OFFER = ["Any cheap thai place?", "Juniper Kitchen is in the harbour."]
 
@@ -87,9 +87,9 @@ def test_a_reply_that_denies_a_match_is_not_learnt_from(scheme):
 
 def choices(scheme, *texts):
     """The rows open to a query that keeps each column's newest value."""
-    reading = scheme.reader.read(conversation(*texts))
-    options = {column: found[0] for column, found in scheme.planner.options(reading).items()}
-    result = scheme.planner.run(Query("restaurants", options), reading)
+    tracked = scheme.tracker.read(conversation(*texts))
+    options = {column: found[0] for column, found in scheme.planner.options(tracked).items()}
+    result = scheme.planner.run(Query("restaurants", options), tracked)
     return {
         handle: scheme.kb.record(rows[0])["name"] for handle, rows in result.choices.items() if rows
     }
@@ -134,7 +134,7 @@ def test_times_are_compared_tables_are_chosen_and_tools_are_cited(kb):
     turn = next(Labeller(scheme.planner).label(Dialogue(by_arrival)))
     assert both.record(turn.plan.result.choices["next"][0])["id"] == "TR11york"  # the nearest
 
-    named = scheme.reader.read(conversation("A train to Juniper Kitchen?"))
+    named = scheme.tracker.read(conversation("A train to Juniper Kitchen?"))
     offered = scheme.planner.run(Query("train", {}), named).choices.values()
     assert {row.table for rows in offered for row in rows} == {"train"}
 
@@ -194,5 +194,5 @@ def test_a_turn_without_a_reply_trains_the_entity_stage_alone(dialogues, skipped
 )
 def test_only_a_plural_count_can_be_spelt_in_words(scheme, question, expected):
     *_, turn = Labeller(scheme.planner).label(Dialogue(conversation(question, "Let me see.")))
-    found = facts(turn.plan, turn.reading, scheme.reader).values()
+    found = facts(turn.plan, turn.tracked, scheme.tracker).values()
     assert [fact.text for fact in found if fact.source == "count"] == expected

@@ -73,8 +73,8 @@ def test_nearly_every_turn_has_a_legal_path_that_reads_back_as_its_query(computi
     kept = 0
     for dialogue in made:
         scheme = computing.processor._ground(dialogue.kb)
-        for reading, plan, sketch in label_acts(scheme.planner, dialogue):
-            paths, kept = scheme.paths(reading), kept + 1
+        for tracked, plan, sketch in label_acts(scheme.planner, dialogue):
+            paths, kept = scheme.paths(tracked), kept + 1
             path = paths.spell(plan.query)
             assert all(token in legal for token, legal in zip(path, paths.menu(), strict=True))
             found = {each.handle: each for each in paths.plans(path).values()}
@@ -111,12 +111,12 @@ def run_query(model, texts, conditions, handle, order=None):
     """What the slots hold when the decoder picks these conditions and this row."""
     scheme = model.processor._ground(model.processor.kb)
     roles = ("user", "assistant")
-    reading = scheme.reader.read([Message(roles[i % 2], text) for i, text in enumerate(texts)])
-    options = scheme.planner.options(reading)
+    tracked = scheme.tracker.read([Message(roles[i % 2], text) for i, text in enumerate(texts)])
+    options = scheme.planner.options(tracked)
     chosen = {c[0]: next(o for o in options[c[0]] if o.condition == c) for c in conditions}
     query = Query("bikes", chosen, order)
-    result = scheme.planner.run(query, reading)
-    paths, plan = scheme.paths(reading), Plan(query, result, handle, result.choices[handle])
+    result = scheme.planner.run(query, tracked)
+    paths, plan = scheme.paths(tracked), Plan(query, result, handle, result.choices[handle])
     fillings = paths.fillings(replace(plan, stated=list(paths.statements(plan))))
     name_of = model.processor.tokenizer.convert_ids_to_tokens
     return {

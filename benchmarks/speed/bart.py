@@ -11,9 +11,9 @@ from transformers.modeling_outputs import BaseModelOutput
 from tries import dict_trie, prefix_function
 
 from kbdialog import EcoForConditionalGeneration, EcoProcessor
+from kbdialog.models.common.modeling import new_cache, until_end
+from kbdialog.models.common.processing import IGNORED
 from kbdialog.models.eco.modeling import _decode
-from kbdialog.models.modeling import new_cache, until_end
-from kbdialog.models.processing import IGNORED
 from kbdialog.training.corpus import Corpus
 from kbdialog.training.recipe import load_recipe
 

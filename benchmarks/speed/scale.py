@@ -90,7 +90,7 @@ def measure(device: str, checkpoint: str) -> Iterator[Figure]:
         assert bot(talks[4])["rows"][0] == next(restaurants(1))
 
     def turn(bot) -> float:
-        bot.processor._ground(bot.kb).reader.find.cache_clear()  # or no message would be searched
+        bot.processor._ground(bot.kb).tracker.find.cache_clear()  # or no message would be searched
         return statistics.mean(seconds(partial(bot, talk)) for talk in talks)
 
     rounds = [[turn(bot) for bot in bots] for _ in range(7)]

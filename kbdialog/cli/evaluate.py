@@ -29,7 +29,7 @@ def evaluate(
     if save_predictions and save_predictions.exists():
         raise InputError(f"{save_predictions} exists already. Choose another file.")
     from ..models.classes import load_model
-    from ..models.devices import choose_device
+    from ..models.common.devices import choose_device
     from ..training.evaluation import Evaluation
 
     quiet_libraries()

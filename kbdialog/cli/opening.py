@@ -25,7 +25,7 @@ def open_pipeline(
     **hub_options: Any,
 ) -> Any:
     from ..models.classes import load_model
-    from ..models.devices import choose_device
+    from ..models.common.devices import choose_device
     from ..pipeline import KbDialoguePipeline
 
     quiet_libraries()

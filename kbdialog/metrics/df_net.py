@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from kbdialog.data.benchmarks.benchmark import Example
+from kbdialog.data.benchmarks.benchmark import DatasetRow
 from kbdialog.metrics import protocol
 from kbdialog.metrics.bleu import corpus_bleu
 from kbdialog.metrics.entity_f1 import by_domain, count, macro_f1, micro_f1
@@ -18,7 +18,7 @@ class DfNet(protocol.ProtocolMetric):
     def _compute(
         self,
         predictions: Sequence[Sequence[str]],
-        references: Sequence[Example],
+        references: Sequence[DatasetRow],
         dataset: str = "",
         entities: EntityFile | None = None,
         kb: object = None,
@@ -42,7 +42,7 @@ class DfNet(protocol.ProtocolMetric):
         }
 
 
-def _table_values(dialogue: Example) -> set[str]:
+def _table_values(dialogue: DatasetRow) -> set[str]:
     return {
         cell
         for table in dialogue["kb"]

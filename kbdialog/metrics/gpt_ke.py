@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from kbdialog.data.benchmarks.benchmark import Example
+from kbdialog.data.benchmarks.benchmark import DatasetRow
 from kbdialog.kb.knowledge_base import KnowledgeBase
 from kbdialog.metrics import gpt_ke_camrest, gpt_ke_multiwoz, gpt_ke_smd, protocol
 
@@ -20,7 +20,7 @@ class GptKe(protocol.ProtocolMetric):
     def _compute(
         self,
         predictions: Sequence[Sequence[str]],
-        references: Sequence[Example],
+        references: Sequence[DatasetRow],
         dataset: str = "",
         entities: Any = None,
         kb: KnowledgeBase | None = None,

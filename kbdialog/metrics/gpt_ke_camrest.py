@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Collection, Sequence
 
-from ..data.benchmarks.benchmark import Example
+from ..data.benchmarks.benchmark import DatasetRow
 from ..data.benchmarks.camrest import spell_value
 from ..kb.knowledge_base import KnowledgeBase
 from ..kb.table import Record
@@ -16,7 +16,7 @@ from .protocol import Scores, require, turns
 
 def score(
     predictions: Sequence[Sequence[str]],
-    dialogues: Sequence[Example],
+    dialogues: Sequence[DatasetRow],
     kb: KnowledgeBase | None,
     entities: Collection[str],
 ) -> Scores:

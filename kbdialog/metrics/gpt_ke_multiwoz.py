@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from ..data.benchmarks.benchmark import Example
+from ..data.benchmarks.benchmark import DatasetRow
 from ..data.benchmarks.multiwoz_text import as_scored, break_names
 from ..kb.knowledge_base import KnowledgeBase
 from ..kb.table import Record
@@ -20,7 +20,7 @@ _REQUESTABLE = ("phone", "address", "postcode")
 
 def score(
     predictions: Sequence[Sequence[str]],
-    dialogues: Sequence[Example],
+    dialogues: Sequence[DatasetRow],
     kb: KnowledgeBase | None,
     entities: Collection[str],
 ) -> Scores:
@@ -65,7 +65,7 @@ def _count(turn: Turn, ontology: Collection[str]) -> Counts:
 
 
 def _inform_and_success(
-    predictions: Sequence[Sequence[str]], dialogues: Sequence[Example], kb: KnowledgeBase
+    predictions: Sequence[Sequence[str]], dialogues: Sequence[DatasetRow], kb: KnowledgeBase
 ) -> list[float]:
     records = {name: [t.record(i) for i in range(len(t))] for name, t in kb.tables.items()}
     outcomes = [

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..data.benchmarks.benchmark import Example
+from ..data.benchmarks.benchmark import DatasetRow
 from .bleu import corpus_bleu
 from .entity_f1 import by_domain, count, macro_f1
 from .entity_lists import EntityFile, joined_values
@@ -12,7 +12,7 @@ from .protocol import Scores, turns
 
 def score(
     predictions: Sequence[Sequence[str]],
-    dialogues: Sequence[Example],
+    dialogues: Sequence[DatasetRow],
     kb: object,
     entities: EntityFile,
 ) -> Scores:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 import evaluate
 from datasets import Features, List, Value
 
-from ..data.benchmarks.benchmark import FEATURES, Example
+from ..data.benchmarks.benchmark import FEATURES, DatasetRow
 from ..errors import InputError
 
 Scores = dict[str, Any]
@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 
 class Turn(NamedTuple):
-    dialogue: Example
+    dialogue: DatasetRow
     user: str
     reference: str
     prediction: str
@@ -52,7 +52,7 @@ def for_dataset(rules: Mapping[str, T], dataset: str, protocol: str) -> T:
     return rules[dataset]
 
 
-def turns(predictions: Sequence[Sequence[str]], dialogues: Sequence[Example]) -> Iterator[Turn]:
+def turns(predictions: Sequence[Sequence[str]], dialogues: Sequence[DatasetRow]) -> Iterator[Turn]:
     for replies, dialogue in zip(predictions, dialogues, strict=True):
         user, exchanges = "", []
         for message in dialogue["messages"]:

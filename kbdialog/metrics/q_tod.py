@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from kbdialog.data.benchmarks.benchmark import Example
+from kbdialog.data.benchmarks.benchmark import DatasetRow
 from kbdialog.metrics import protocol
 from kbdialog.metrics.bleu import corpus_bleu
 from kbdialog.metrics.entity_f1 import by_domain, count, micro_f1
@@ -16,7 +16,7 @@ class QTod(protocol.ProtocolMetric):
     def _compute(
         self,
         predictions: Sequence[Sequence[str]],
-        references: Sequence[Example],
+        references: Sequence[DatasetRow],
         dataset: str = "",
         entities: EntityFile | None = None,
         kb: object = None,

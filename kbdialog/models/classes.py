@@ -6,8 +6,8 @@ from transformers import PreTrainedConfig
 
 from ..errors import InputError
 from .cmet.modeling import CmetForDialogue
+from .common.modeling import DialogueModel
 from .eco.modeling import EcoForConditionalGeneration
-from .modeling import DialogueModel
 
 MODEL_CLASSES: dict[str, type[DialogueModel]] = {
     "eco": EcoForConditionalGeneration,

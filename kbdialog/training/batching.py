@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from torch.utils.data import Dataset, Sampler
 
-from ..models.processing import Example, Features
+from ..models.common.processing import Example, Features
 
 _BATCHES_PER_POOL = 16
 _MOST_REPEATS = 10  # beyond this, a few real turns are only memorised

@@ -12,7 +12,7 @@ from ..metrics.df_net import DfNet
 from ..metrics.gpt_ke import GptKe
 from ..metrics.protocol import Scores
 from ..metrics.q_tod import QTod
-from ..models.modeling import DialogueModel
+from ..models.common.modeling import DialogueModel
 from ..pipeline import KbDialoguePipeline
 
 METRICS = {"df-net": DfNet, "gpt-ke": GptKe, "q-tod": QTod}

@@ -14,7 +14,7 @@ from transformers import CONFIG_MAPPING, TrainingArguments
 from ..data.benchmarks import BENCHMARKS
 from ..errors import InputError
 from ..models.classes import model_class
-from ..models.configuration import DialogueConfig
+from ..models.common.configuration import DialogueConfig
 
 SYNTHETIC = "synthetic"  # the data set of a run on the user's own table
 _FOLDER = Path(__file__).parent / "recipes"

@@ -6,8 +6,8 @@ import torch
 from accelerate import PartialState
 from accelerate.utils import gather_object, send_to_device
 
-from ..models.modeling import DialogueModel
-from ..models.processing import IGNORED, Example
+from ..models.common.modeling import DialogueModel
+from ..models.common.processing import IGNORED, Example
 from .batching import TurnDataset
 from .evaluation import Evaluation
 

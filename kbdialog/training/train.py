@@ -17,9 +17,9 @@ from transformers import TrainingArguments, set_seed
 from ..errors import InputError
 from ..hub.cards import model_card
 from ..models.classes import model_class
-from ..models.devices import choose_device
-from ..models.modeling import DialogueModel
-from ..models.processing import DialogueProcessor, Example
+from ..models.common.devices import choose_device
+from ..models.common.modeling import DialogueModel
+from ..models.common.processing import DialogueProcessor, Example
 from .batching import TurnDataset, mix
 from .corpus import Corpus
 from .interruption import Interruption

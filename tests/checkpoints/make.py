@@ -11,7 +11,7 @@ from pathlib import Path
 from tiny import fit, replies, synthetic, teach
 
 from kbdialog.data.sample import sample_dialogues, sample_kb
-from kbdialog.models.configuration import FORMAT_VERSION
+from kbdialog.models.common.configuration import FORMAT_VERSION
 
 FOLLOW_UP = [
     "Any cheap italian place?",

@@ -10,7 +10,7 @@ import datasets
 from ...errors import InputError
 from ...kb.knowledge_base import KnowledgeBase
 from . import sources
-from .benchmark import FEATURES, SPLITS, Benchmark, Example
+from .benchmark import FEATURES, SPLITS, Benchmark, DatasetRow
 from .camrest import CAMREST
 from .condensed import CAMREST_CONDENSED, MULTIWOZ_CONDENSED, SMD
 from .multiwoz import MULTIWOZ
@@ -61,7 +61,7 @@ class DialogueBuilder(datasets.GeneratorBasedBuilder):
     def _split_generators(self, dl_manager: Any) -> list[datasets.SplitGenerator]:
         return [datasets.SplitGenerator(split, {"split": split}) for split in SPLITS]
 
-    def _generate_examples(self, split: str) -> Iterator[tuple[int, Example]]:
+    def _generate_examples(self, split: str) -> Iterator[tuple[int, DatasetRow]]:
         yield from enumerate(BENCHMARKS[self.config.name].read_split(split))
 
 

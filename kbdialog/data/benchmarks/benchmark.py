@@ -9,7 +9,7 @@ from datasets import Features, List, Value
 from ...kb.knowledge_base import KnowledgeBase
 from ..replies import Reply
 
-Example = dict[str, Any]
+DatasetRow = dict[str, Any]
 SPLITS = ("train", "validation", "test")
 
 _TEXT = Value("string")
@@ -37,7 +37,7 @@ class Benchmark:
     protocols: Sequence[str]  # the first is the one its paper uses
     credit: str
     license: str
-    read_split: Callable[[str], Iterable[Example]]
+    read_split: Callable[[str], Iterable[DatasetRow]]
     read_entities: Callable[[str, str], Any]  # (protocol, split) -> that scorer's entity list
     read_kb: Callable[[], KnowledgeBase] | None = None  # None: each dialogue has its own table
     spell_value: Callable[[str, str | None], str] = keep_spelling

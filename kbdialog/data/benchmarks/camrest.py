@@ -9,7 +9,7 @@ from typing import Any
 
 from ...errors import InputError
 from ...kb.knowledge_base import KnowledgeBase
-from .benchmark import Benchmark, Example
+from .benchmark import Benchmark, DatasetRow
 from .sources import locate, numbered_lines, parsing
 
 _RESULT_LINE = re.compile(r"\d+ \S+ R_\w+ .*")
@@ -34,7 +34,7 @@ def spell_value(value: str, column: str | None) -> str:
     return value.lower().replace(" ", "_")
 
 
-def read_split(split: str) -> Iterator[Example]:
+def read_split(split: str) -> Iterator[DatasetRow]:
     split = "dev" if split == "validation" else split
     ids = json.loads((files(__package__) / "camrest_splits.json").read_text())
     path = locate(f"camrest/camrest676-{split}.txt")

@@ -11,7 +11,7 @@ from typing import Any
 from ...errors import InputError
 from ...kb.files.records import table_from_records
 from ...kb.table import Record, Table
-from .benchmark import Benchmark, Example
+from .benchmark import Benchmark, DatasetRow
 from .sources import locate, numbered_lines, parsing
 
 Tables = dict[str, list[Record]]
@@ -40,7 +40,7 @@ class _Dialogue:
         ]
         self.gold_entities.append(entities)
 
-    def example(self, identifier: str) -> Example:
+    def example(self, identifier: str) -> DatasetRow:
         tables = [table_from_records(name, records) for name, records in self.tables.items()]
         return {
             "id": identifier,
@@ -52,7 +52,9 @@ class _Dialogue:
         }
 
 
-def _read_split(name: str, add_fact: AddFact, domain: str | None, split: str) -> Iterator[Example]:
+def _read_split(
+    name: str, add_fact: AddFact, domain: str | None, split: str
+) -> Iterator[DatasetRow]:
     """`domain` is None where a `#domain#` line opens each dialogue."""
     split = "dev" if split == "validation" else split
     dialogues: list[_Dialogue] = []
@@ -136,7 +138,7 @@ def _read_entity_file(files: dict[str, str], protocol: str, split: str) -> Any:
 
 def _read_camrest_entities(protocol: str, split: str) -> dict[str, list[str]]:
     """It has no entity file: the vocabulary is what the scored split's tables hold."""
-    examples: Iterable[Example] = CAMREST_CONDENSED.read_split(split)
+    examples: Iterable[DatasetRow] = CAMREST_CONDENSED.read_split(split)
     tables = [Table(**table) for example in examples for table in example["kb"]]
     return {
         column: sorted({cell for table in tables for cell in table.cells(column) if cell})

@@ -7,7 +7,7 @@ from zipfile import ZipFile
 
 from ...kb.knowledge_base import KnowledgeBase
 from ...kb.table import Table
-from .benchmark import Benchmark, Example
+from .benchmark import Benchmark, DatasetRow
 from .multiwoz_bookings import amount_key, booking_result
 from .multiwoz_text import tidy
 from .sources import locate, parsing
@@ -54,7 +54,7 @@ def read_entities(protocol: str, split: str) -> list[str]:
     return sorted({c.lower() for record in records for s, c in record.items() if c and s in slots})
 
 
-def read_split(split: str) -> Iterator[Example]:
+def read_split(split: str) -> Iterator[DatasetRow]:
     cells = {amount_key(cell) for record in read_kb().to_records() for cell in record.values()}
     name = f"{_FILES[split]}.json"
     with parsing(path := locate(f"multiwoz/{name}.zip")), ZipFile(path) as archive:
@@ -66,7 +66,7 @@ def read_split(split: str) -> Iterator[Example]:
                 yield _example(identifier, domains[0], dialogue, cells)
 
 
-def _example(identifier: str, domain: str, dialogue: Any, cells: Collection[str]) -> Example:
+def _example(identifier: str, domain: str, dialogue: Any, cells: Collection[str]) -> DatasetRow:
     messages: list[dict[str, str]] = []
     said: set[str] = set()
     for number, turn in enumerate(dialogue["log"]):

@@ -12,9 +12,9 @@ from ...kb.table import Table
 from ..dialogues import Dialogue, Message
 from .answers import Answers
 from .columns import describe_columns
-from .conversation import Setting, converse
+from .conversation import Scenario, converse
 from .grammar import Grammar
-from .speech import Speaker
+from .verbaliser import Verbaliser
 
 _EXCERPTS = 10
 _MOST_ROWS = 200
@@ -35,8 +35,8 @@ def synthesize(
         excerpt = KnowledgeBase(_excerpt(kb.tables[s.name], s, grammar) for s in schemas)
         finder = MentionFinder.from_kb(excerpt, schemas)
         settings = [
-            Setting(
-                Speaker(grammar, excerpt.tables[s.name], s, columns[s.name], len(schemas) > 1),
+            Scenario(
+                Verbaliser(grammar, excerpt.tables[s.name], s, columns[s.name], len(schemas) > 1),
                 Answers(excerpt, s, finder),
                 computes,
             )

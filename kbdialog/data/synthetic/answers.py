@@ -10,10 +10,10 @@ from ...kb.table import Row
 from ..acts import MAX_LISTED, Act, Slot
 from ..replies import Fact, compose
 from ..summaries import spell_header, spell_list, spell_query
+from .constraints import UserConstraint
 from .grammar import read_patterns
-from .wishes import Wish
 
-Sketch = list[str | Slot]
+ReplyTemplate = list[str | Slot]
 _SLOT = re.compile(r" ?\{(\w+)\}")
 
 
@@ -25,7 +25,9 @@ class Answers:
             for name, wordings in read_patterns("answers").items()
         }
 
-    def sentence(self, name: str, column: str | None = None, has_query: bool = False) -> Sketch:
+    def sentence(
+        self, name: str, column: str | None = None, has_query: bool = False
+    ) -> ReplyTemplate:
         parts = _SLOT.split(f" {self._wordings[name]}")
         for place in range(1, len(parts), 2):
             kind = parts[place]
@@ -33,7 +35,7 @@ class Answers:
             parts[place] = "" if kind == "query" and not has_query else slot
         return [part for part in parts if part]
 
-    def about(self, row: int, columns: Sequence[str]) -> Sketch:
+    def about(self, row: int, columns: Sequence[str]) -> ReplyTemplate:
         """As in "For X, the price is 5. Sorry, I have no colour for X"."""
         filled = self.filled(row, columns)
         gaps = [part for c in columns if c not in filled for part in self.sentence("gap", c)]
@@ -41,7 +43,7 @@ class Answers:
             return gaps or self.sentence("bare")
         return [" For", Slot("cell", self.schema.key), ",", *self._clauses(filled, " the"), *gaps]
 
-    def details(self, row: int, columns: Sequence[str]) -> Sketch:
+    def details(self, row: int, columns: Sequence[str]) -> ReplyTemplate:
         """The same, for a row that has just been named."""
         filled = self.filled(row, columns)
         gaps = [part for c in columns if c not in filled for part in self.sentence("gap", c)]
@@ -51,8 +53,8 @@ class Answers:
         record = self.table.record(row)
         return [c for c in self.schema.columns if c in columns and record[c].strip()]
 
-    def _clauses(self, columns: Sequence[str], article: str) -> Sketch:
-        sketch: Sketch = []
+    def _clauses(self, columns: Sequence[str], article: str) -> ReplyTemplate:
+        sketch: ReplyTemplate = []
         for place, column in enumerate(columns):
             sketch += [] if not place else [" and" if column == columns[-1] else ","]
             sketch += (
@@ -63,17 +65,21 @@ class Answers:
             sketch += [" is", Slot("cell", column)]
         return [*sketch, "."]
 
-    def text(self, act: Act, wishes: Sequence[Wish], count: int) -> str:
+    def text(self, act: Act, constraints: Sequence[UserConstraint], count: int) -> str:
         parts: list[str | Fact] = []
         for part in act.sketch:
             parts += (
-                [part] if isinstance(part, str) else [" ", *self._fill(part, act, wishes, count)]
+                [part]
+                if isinstance(part, str)
+                else [" ", *self._fill(part, act, constraints, count)]
             )
         return compose(parts, self.kb)["text"]
 
-    def _fill(self, slot: Slot, act: Act, wishes: Sequence[Wish], count: int) -> list[str | Fact]:
+    def _fill(
+        self, slot: Slot, act: Act, constraints: Sequence[UserConstraint], count: int
+    ) -> list[str | Fact]:
         if slot.kind == "query":
-            return spell_query(wishes)
+            return spell_query(constraints)
         if slot.kind == "list":
             rows = [Row(self.table.name, row) for row in act.rows]
             return spell_list(

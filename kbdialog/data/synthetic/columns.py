@@ -15,7 +15,7 @@ _CURRENCY = re.compile(r"[$€£¥]")
 
 
 @dataclass(frozen=True)
-class Column:
+class ColumnWords:
     header: str
     scale: str | None
     is_flag: bool
@@ -29,7 +29,7 @@ def column_kinds() -> dict[str, dict[str, Any]]:
     return {name: kind for name, kind in read_patterns("columns").items() if "headers" in kind}
 
 
-def describe_columns(table: Table, schema: TableSchema) -> dict[str, Column]:
+def describe_columns(table: Table, schema: TableSchema) -> dict[str, ColumnWords]:
     """Every column but the key."""
     words = {header: header_words(header) for header in schema.columns}
     uses = Counter(word for each in words.values() for word in set(each))
@@ -44,7 +44,7 @@ def describe_columns(table: Table, schema: TableSchema) -> dict[str, Column]:
         whole = " ".join(spoken) if spoken and uses[spoken[0]] == 1 else ""
         names = [whole or " ".join(WORD.findall(fold(header))) or header] * max(2, len(own)) + own
         has_currency = _CURRENCY.search("".join([header, *table.cells(header)]))
-        columns[header] = Column(
+        columns[header] = ColumnWords(
             header,
             None if kind.get("is_code") else schema.scales.get(header),
             header in schema.flags,
@@ -56,7 +56,7 @@ def describe_columns(table: Table, schema: TableSchema) -> dict[str, Column]:
     return columns
 
 
-def absent_kinds(columns: Iterable[Column], key: str) -> list[Mapping[str, Any]]:
+def absent_kinds(columns: Iterable[ColumnWords], key: str) -> list[Mapping[str, Any]]:
     """Kinds of column that a table lacks, and that share no noun with one it has."""
     taken = set(header_words(key))
     for column in columns:

@@ -6,7 +6,7 @@ from typing import Any
 from huggingface_hub.dataclasses import strict
 
 from ...errors import InputError
-from ..configuration import DialogueConfig
+from ..common.configuration import DialogueConfig
 
 
 @strict

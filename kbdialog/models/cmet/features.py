@@ -7,7 +7,7 @@ from enum import IntFlag, auto
 from functools import lru_cache
 
 from ...kb.text import WORD, fold
-from .reading import Entity, Utterance, stem
+from .tagging import Entity, Utterance, stem
 
 
 class Feature(IntFlag):

@@ -11,7 +11,7 @@ from ...data.dialogues import Dialogue
 from ...kb.text import FUNCTION_WORDS
 from ...kb.unknown_values import Sighting, UnknownValues
 from .linking import NO_LINK
-from .reading import Entity, Reader, Value, word_for
+from .tagging import CellKey, Entity, EntityTagger, word_for
 from .turn import sketch
 
 _LEAST_PLAIN_USES = 5
@@ -22,12 +22,12 @@ _LEAST_EVIDENCE = 7  # nats: chance would give so many hits about once in a thou
 _ANY_WORD = ""
 
 
-def plain_words(readers: Iterable[tuple[Reader, Dialogue]]) -> set[str]:
+def plain_words(taggers: Iterable[tuple[EntityTagger, Dialogue]]) -> set[str]:
     """Values of some table that replies mostly use with no such table at hand, as "several"."""
     balance: Counter[str] = Counter()
-    for reader, dialogue in readers:
-        grounded = set(reader.keys)
-        for role, tokens, _ in map(reader.utterance, dialogue.messages):
+    for tagger, dialogue in taggers:
+        grounded = set(tagger.keys)
+        for role, tokens, _ in map(tagger.utterance, dialogue.messages):
             keys = {token.key for token in tokens if token.kinds}
             if role == "assistant":
                 balance.update({key: -1 if key in grounded else 1 for key in keys})
@@ -37,20 +37,20 @@ def plain_words(readers: Iterable[tuple[Reader, Dialogue]]) -> set[str]:
 
 
 def learn_lexicon(
-    readers: Iterable[tuple[Reader, Dialogue]], open_columns: Collection[str]
+    taggers: Iterable[tuple[EntityTagger, Dialogue]], open_columns: Collection[str]
 ) -> dict[str, Any]:
     """The fields of a `Lexicon`, as JSON."""
     uses: Counter[str] = Counter()
-    chances: Counter[tuple[str, Value]] = Counter()
-    hits: Counter[tuple[str, Value]] = Counter()
+    chances: Counter[tuple[str, CellKey]] = Counter()
+    hits: Counter[tuple[str, CellKey]] = Counter()
     sightings: list[Sighting] = []
-    for reader, dialogue in readers:
-        sightings += _sightings(reader, dialogue) if open_columns else ()
-        uses.update(_words(t for m in dialogue.messages for t in reader.utterance(m).tokens))
-        if offer := _unexplained_offer(reader, dialogue):
+    for tagger, dialogue in taggers:
+        sightings += _sightings(tagger, dialogue) if open_columns else ()
+        uses.update(_words(t for m in dialogue.messages for t in tagger.utterance(m).tokens))
+        if offer := _unexplained_offer(tagger, dialogue):
             said, row = offer
             words = {_ANY_WORD, *_words(said)} - FUNCTION_WORDS
-            for counts, cells in ((chances, reader.cells), (hits, row)):
+            for counts, cells in ((chances, tagger.cells), (hits, row)):
                 counts.update(
                     product(words, {(cell.kinds[0], word_for(cell.key)) for cell in cells})
                 )
@@ -61,12 +61,12 @@ def learn_lexicon(
     }
 
 
-def _sightings(reader: Reader, dialogue: Dialogue) -> Iterator[Sighting]:
-    names = {row[0].key for row in reader.rows}
+def _sightings(tagger: EntityTagger, dialogue: Dialogue) -> Iterator[Sighting]:
+    names = {row[0].key for row in tagger.rows}
     for message, answer in pairwise(dialogue.messages):
         if message.role == "user":
-            names_a_row = any(token.key in names for token in reader.utterance(answer).tokens)
-            yield Sighting(message.content, reader.find(message.content), names_a_row)
+            names_a_row = any(token.key in names for token in tagger.utterance(answer).tokens)
+            yield Sighting(message.content, tagger.find(message.content), names_a_row)
 
 
 def _words(tokens: Iterable[Entity]) -> set[str]:
@@ -74,8 +74,8 @@ def _words(tokens: Iterable[Entity]) -> set[str]:
 
 
 def _synonyms(
-    hits: Counter[tuple[str, Value]], chances: Counter[tuple[str, Value]]
-) -> dict[str, Value]:
+    hits: Counter[tuple[str, CellKey]], chances: Counter[tuple[str, CellKey]]
+) -> dict[str, CellKey]:
     """For each word, the value that it foretells best, if any: "mall" and `shopping_center`."""
     found = []
     for (word, value), count in hits.items():
@@ -87,20 +87,20 @@ def _synonyms(
 
 
 def _unexplained_offer(
-    reader: Reader, dialogue: Dialogue
+    tagger: EntityTagger, dialogue: Dialogue
 ) -> tuple[list[Entity], Sequence[Entity]] | None:
     """What the user said, and the first row offered, if they had spelt no value of the table."""
-    rows = [number for number, row in enumerate(reader.rows) for _ in row]
+    rows = [number for number, row in enumerate(tagger.rows) for _ in row]
     said: list[Entity] = []
     for message in dialogue.messages:
         if message.role == "user":
-            said += reader.utterance(message).tokens
-            if reader.holds_any(said):
+            said += tagger.utterance(message).tokens
+            if tagger.holds_any(said):
                 break
         elif message.role == "assistant":
-            for _, link in sketch(reader.cells, rows, message.content, reader):
+            for _, link in sketch(tagger.cells, rows, message.content, tagger):
                 if link != NO_LINK:
-                    return said, reader.rows[rows[link]]
+                    return said, tagger.rows[rows[link]]
     return None
 
 

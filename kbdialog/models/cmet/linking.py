@@ -12,7 +12,7 @@ NO_LINK = -1
 
 
 @dataclass
-class Context(ModelOutput):
+class CmetEncoderOutput(ModelOutput):
     """All that the decoder reads. Beam search repeats each field along its first dimension."""
 
     last_hidden_state: Tensor  # H^enc: (batch, tokens, hidden)
@@ -39,7 +39,9 @@ class Linker(nn.Module):
             self.feedback = nn.Linear(config.hidden_size, config.hidden_size)
             self.recall = nn.Linear(config.hidden_size, 3)
 
-    def forward(self, states: Tensor, tags: Tensor, earlier: Tensor, context: Context) -> Tensor:
+    def forward(
+        self, states: Tensor, tags: Tensor, earlier: Tensor, context: CmetEncoderOutput
+    ) -> Tensor:
         """log p^st, from the states that wrote `tags`: (batch, steps, entities).
 
         `earlier` is (batch, length >= steps): the links of the reply so far, ending with the one
@@ -55,13 +57,13 @@ class Linker(nn.Module):
             allowed = allowed & (context.tags[:, None] == tags[..., None])
         return scores.masked_fill(~allowed, torch.finfo(scores.dtype).min).log_softmax(-1)
 
-    def embed(self, links: Tensor, context: Context) -> Tensor:
+    def embed(self, links: Tensor, context: CmetEncoderOutput) -> Tensor:
         """What the decoder is told, beside each tag, of the entity that it stood for."""
         linked = context.entities.take_along_dim(links.clamp(min=0)[..., None], 1)
         return self.feedback(linked) * (links != NO_LINK)[..., None]
 
 
-def _marks(links: Tensor, context: Context, steps: int) -> Tensor:
+def _marks(links: Tensor, context: CmetEncoderOutput, steps: int) -> Tensor:
     """For the last `steps` steps and each entity: has its value been linked, has its row, and is
     its row the one linked last? (batch, steps, entities, 3)"""
     positions = torch.arange(links.shape[1], device=links.device)

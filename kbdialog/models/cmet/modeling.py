@@ -9,7 +9,7 @@ from transformers import EncoderDecoderCache, GenerationConfig
 from transformers import initialization as init
 from transformers.modeling_outputs import Seq2SeqLMOutput
 
-from ..modeling import (
+from ..common.modeling import (
     DialogueModel,
     LogitsProcessors,
     new_cache,
@@ -20,7 +20,7 @@ from ..modeling import (
 from .configuration import CmetConfig
 from .features import FEATURE_COUNT
 from .layers import DecoderLayer, EncoderLayer, sinusoids
-from .linking import NO_LINK, Context, Linker, l21_norm, linking_loss
+from .linking import NO_LINK, CmetEncoderOutput, Linker, l21_norm, linking_loss
 from .memory import MemoryGenerator
 from .planning import Planner
 from .processing import CmetProcessor, CmetTurns
@@ -81,7 +81,7 @@ class CmetForDialogue(DialogueModel):
         memory_rows: Tensor,
         memory_tags: Tensor,
         memory_values: Tensor,
-    ) -> Context:
+    ) -> CmetEncoderOutput:
         """Sections 3.2 and 3.3. The memory's tensors are (batch, blocks, width)."""
         kinds = input_kinds if self.config.match_features else None
         history = self._embed(input_ids, kinds, input_features)
@@ -93,7 +93,7 @@ class CmetForDialogue(DialogueModel):
         entities = self.dropout(self._embed(memory_ids, memory_kinds, memory_features))  # u_i + t_i
         memory, memory_mask = self.memory_generator(entities, memory_rows, history)
         flat = (t.flatten(1) for t in (memory_rows, memory_kinds, memory_tags, memory_values))
-        context = Context(history, history_mask, memory, memory_mask, *flat)
+        context = CmetEncoderOutput(history, history_mask, memory, memory_mask, *flat)
         if self.planner:
             context.plan = self.planner.choose(context)
         return context
@@ -106,7 +106,7 @@ class CmetForDialogue(DialogueModel):
         link_labels: Tensor | None = None,
         num_items_in_batch: Tensor | int | None = None,
         decoder_input_ids: Tensor | None = None,
-        encoder_outputs: Context | None = None,
+        encoder_outputs: CmetEncoderOutput | None = None,
         cache: EncoderDecoderCache | None = None,
         use_cache: bool | None = None,
         **inputs: Any,
@@ -140,7 +140,9 @@ class CmetForDialogue(DialogueModel):
             loss=loss, logits=logits, sketch_loss=sketch, link_loss=link, l21_loss=l21
         )
 
-    def _context(self, input_ids: Any, attention_mask: Any, inputs: dict[str, Any]) -> Context:
+    def _context(
+        self, input_ids: Any, attention_mask: Any, inputs: dict[str, Any]
+    ) -> CmetEncoderOutput:
         tensors = {name: t for name, t in inputs.items() if name.startswith(("input_", "memory_"))}
         return self.encode(input_ids, attention_mask, **tensors)
 
@@ -155,7 +157,11 @@ class CmetForDialogue(DialogueModel):
         return embedded * self.config.hidden_size**0.5
 
     def _decode(
-        self, ids: Tensor, links: Tensor, context: Context, cache: EncoderDecoderCache | None = None
+        self,
+        ids: Tensor,
+        links: Tensor,
+        context: CmetEncoderOutput,
+        cache: EncoderDecoderCache | None = None,
     ) -> Tensor:
         """Section 3.4.1. `links` gives the entity of each tag so far, ending with `ids`."""
         steps = ids.shape[1]
@@ -176,7 +182,9 @@ class CmetForDialogue(DialogueModel):
             states = layer(states, *sources, cache=cache)
         return states
 
-    def _decode_linking(self, ids: Tensor, context: Context, cache: EncoderDecoderCache) -> Tensor:
+    def _decode_linking(
+        self, ids: Tensor, context: CmetEncoderOutput, cache: EncoderDecoderCache
+    ) -> Tensor:
         """Decode, linking each tag as it comes, from the state that wrote it.
 
         States and links are kept as one more layer of the cache, so that beams carry their own.
@@ -204,7 +212,7 @@ class CmetForDialogue(DialogueModel):
         kept = cache.self_attention_cache.layers[len(self.decoder_layers)]
         return kept.keys[:, 0].to(self.dtype), kept.values[:, 0, :, 0].long()
 
-    def link(self, sketches: Tensor, context: Context) -> Tensor:
+    def link(self, sketches: Tensor, context: CmetEncoderOutput) -> Tensor:
         """The entity of each tag of finished sketches, as the decoder was told while writing."""
         cache = new_cache()
         start = torch.full_like(sketches[:, :1], self.config.decoder_start_token_id)
@@ -231,12 +239,14 @@ class CmetForDialogue(DialogueModel):
             options,
             logits_processor,
             [turns.guard(context)],
-            encoder_outputs=Context(**context),  # beam search expands this one in place
+            encoder_outputs=CmetEncoderOutput(**context),  # beam search expands this one in place
             attention_mask=attention_mask,
             **kwargs,
         )
         per_item = len(output.sketches) // len(input_ids)
-        context = Context(**{k: v.repeat_interleave(per_item, 0) for k, v in context.items()})
+        context = CmetEncoderOutput(
+            **{k: v.repeat_interleave(per_item, 0) for k, v in context.items()}
+        )
         links = self.link(output.sketches, context).tolist()
         written = until_end(output.sketches, self.config.eos_token_id)
         replies = [turns.reply(n // per_item, ids, links[n]) for n, ids in enumerate(written)]

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, one_hot
 
 from .configuration import CmetConfig
-from .linking import NO_LINK, Context
+from .linking import NO_LINK, CmetEncoderOutput
 
 
 class Planner(nn.Module):
@@ -22,7 +22,7 @@ class Planner(nn.Module):
         self.by_entity = nn.Linear(config.hidden_size, 1)
         self.pending = nn.Linear(config.num_kinds, config.hidden_size, bias=False)
 
-    def forward(self, context: Context) -> Tensor:
+    def forward(self, context: CmetEncoderOutput) -> Tensor:
         """Each type's logit: from the conversation, and from its most wanted entity."""
         summaries = torch.cat([context.last_hidden_state[:, 0], context.memory[:, 0]], 1)
         logits = self.by_history(summaries).float()
@@ -32,31 +32,31 @@ class Planner(nn.Module):
         )
         return logits + best
 
-    def choose(self, context: Context) -> Tensor:
+    def choose(self, context: CmetEncoderOutput) -> Tensor:
         return (self(context).sigmoid() > self.config.plan_threshold) & self._held(context)
 
-    def loss(self, context: Context) -> Tensor:
+    def loss(self, context: CmetEncoderOutput) -> Tensor:
         """Summed, against `context.plan`."""
         losses = binary_cross_entropy_with_logits(
             self(context), context.plan.float(), reduction="none"
         )
         return losses[self._held(context)].sum()
 
-    def stated(self, links: Tensor, context: Context) -> Tensor:
+    def stated(self, links: Tensor, context: CmetEncoderOutput) -> Tensor:
         """The types linked up to each step: (batch, steps, kinds)."""
         kinds = context.kinds.gather(1, links.clamp(min=0))
         return (one_hot(kinds, self.config.num_kinds) * (links != NO_LINK)[..., None]).cumsum(1) > 0
 
-    def embed(self, links: Tensor, context: Context) -> Tensor:
+    def embed(self, links: Tensor, context: CmetEncoderOutput) -> Tensor:
         """What the decoder is told, at each step, of the types that it has yet to state."""
         is_pending = context.plan[:, None] & ~self.stated(links, context)
         return self.pending(is_pending.to(context.memory.dtype)) * self.config.hidden_size**0.5
 
-    def _held(self, context: Context) -> Tensor:
+    def _held(self, context: CmetEncoderOutput) -> Tensor:
         held = context.kinds.new_zeros(len(context.kinds), self.config.num_kinds, dtype=torch.bool)
         return held.scatter(1, context.kinds, context.kinds > 0)
 
 
-def planned_tags(context: Context) -> list[list[int]]:
+def planned_tags(context: CmetEncoderOutput) -> list[list[int]]:
     is_planned = context.plan.gather(1, context.kinds)
     return [tags[chosen].tolist() for tags, chosen in zip(context.tags, is_planned, strict=True)]

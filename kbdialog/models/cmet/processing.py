@@ -18,17 +18,17 @@ from ...kb.mentions import NUMBER_KINDS, MentionFinder
 from ...kb.schema import match_headers, require_key
 from ...kb.text import value_key
 from ...trie.row_paths import column_marker
-from ..guard import FactGuard, ReplyWords
-from ..processing import IGNORED, DialogueProcessor, Example, Features, pad, padding_mask
-from ..vocabulary import Vocabulary, add_markers, build_tokenizer
+from ..common.guard import FactGuard, ReplyWords
+from ..common.processing import IGNORED, DialogueProcessor, Example, Features, pad, padding_mask
+from ..common.vocabulary import Vocabulary, add_markers, build_tokenizer
 from . import turn as columns
 from .configuration import CmetConfig
 from .features import FEATURE_COUNT
 from .learning import learn_lexicon, plain_words
-from .linking import NO_LINK, Context
+from .linking import NO_LINK, CmetEncoderOutput
 from .memory import PADDING_ROW
 from .planning import planned_tags
-from .reading import Lexicon, Reader, word_for
+from .tagging import EntityTagger, Lexicon, word_for
 from .turn import NO_TAG, NOTHING, SEPARATOR, SUMMARY, Turn, TurnBuilder, pack
 
 _BLOCK_WIDTH = 32
@@ -40,16 +40,16 @@ class CmetProcessor(DialogueProcessor):
 
     @classmethod
     def fit(cls, config: CmetConfig, kb: KnowledgeBase, dialogues: Sequence[Dialogue]) -> Self:
-        def readers(
+        def taggers(
             values: Sequence[Sequence[str]], lexicon: Lexicon | None = None
-        ) -> Iterator[tuple[Reader, Dialogue]]:
+        ) -> Iterator[tuple[EntityTagger, Dialogue]]:
             known = _finder(values)
-            read = lru_cache(1)(lambda kb: Reader(kb, config.ignored_columns, known, lexicon))
+            read = lru_cache(1)(lambda kb: EntityTagger(kb, config.ignored_columns, known, lexicon))
             return ((read(dialogue.kb or kb), dialogue) for dialogue in dialogues)
 
-        cells = [cell for reader in {r: None for r, _ in readers([])} for cell in reader.cells]
+        cells = [cell for tagger in {r: None for r, _ in taggers([])} for cell in tagger.cells]
         values = list({(c.kinds[0], c.key): [c.kinds[0], c.fact.text] for c in cells}.values())
-        plain = plain_words(readers(values))
+        plain = plain_words(taggers(values))
         values = [value for value in values if value_key(value[1]) not in plain]
         tools = [m for dialogue in dialogues for m in dialogue.messages if m.role == "tool"]
         kinds = [
@@ -62,17 +62,17 @@ class CmetProcessor(DialogueProcessor):
         if absent := [column for column in config.open_columns if column not in kinds]:
             raise InputError(f"`open_columns` names {absent[0]!r}, which no table has.")
         if config.imply_values:
-            learnt["lexicon"] = learn_lexicon(readers(values), config.open_columns)
+            learnt["lexicon"] = learn_lexicon(taggers(values), config.open_columns)
 
         texts, replies = [f" {word_for(cell.key)}" for cell in cells], []
-        for reader, dialogue in readers(values, _lexicon(learnt)):
+        for tagger, dialogue in taggers(values, _lexicon(learnt)):
             texts += [
                 f" {word_for(t.key)}"
                 for message in dialogue.messages
-                for t in reader.utterance(message).tokens
+                for t in tagger.utterance(message).tokens
             ]
             for reply in dialogue.replies():
-                parts = split_at(f" {reply}", reader.find(f" {reply}"))
+                parts = split_at(f" {reply}", tagger.find(f" {reply}"))
                 replies += [part.rstrip() for part in parts if isinstance(part, str)]
         tokenizer = build_tokenizer([*texts, *replies], config.min_word_count)
         roles = [f"<{role}>" for role in ROLES]
@@ -107,10 +107,10 @@ class CmetProcessor(DialogueProcessor):
     def _words(self) -> ReplyWords:
         return ReplyWords(self._vocabulary, self.learnt["reply_tokens"])
 
-    def _index(self, kb: KnowledgeBase) -> Reader:
+    def _index(self, kb: KnowledgeBase) -> EntityTagger:
         require_key(kb, self.kb, self.config.ignored_columns)
         kb = match_headers(kb, self.learnt["kinds"], self.config.ignored_columns)
-        return Reader(kb, self.config.ignored_columns, self._known_values, self._lexicon)
+        return EntityTagger(kb, self.config.ignored_columns, self._known_values, self._lexicon)
 
     def describe(self) -> list[str]:
         names = [kind for kind in self.learnt["kinds"] if kind not in NUMBER_KINDS]
@@ -119,9 +119,9 @@ class CmetProcessor(DialogueProcessor):
     def examples(self, dialogues: Sequence[Dialogue]) -> list[Example]:
         examples = []
         for dialogue in dialogues:
-            reader = self._ground(dialogue.kb or self.kb)
+            tagger = self._ground(dialogue.kb or self.kb)
             for history, reply in zip(dialogue.histories(), dialogue.replies(), strict=True):
-                turn = self._builder.label(self._builder.build(history, reader), reply)
+                turn = self._builder.label(self._builder.build(history, tagger), reply)
                 examples.append(
                     Example(
                         len(turn.history) + len(turn.memory),
@@ -146,7 +146,7 @@ class CmetProcessor(DialogueProcessor):
 
     def _encode(self, histories: Sequence[Sequence[Message]], tables: Sequence[Any]) -> Features:
         turns = [
-            self._builder.build(h, reader) for h, reader in zip(histories, tables, strict=True)
+            self._builder.build(h, tagger) for h, tagger in zip(histories, tables, strict=True)
         ]
         tensors, positions = _tensors(turns, self._vocabulary.pad)
         return tensors | {"turns": CmetTurns(turns, positions, self._vocabulary, self._words)}
@@ -161,12 +161,12 @@ class CmetTurns:
     vocabulary: Vocabulary
     words: ReplyWords
 
-    def guard(self, context: Context) -> Callable[..., Tensor]:
-        readers = {turn.reader for turn in self.turns}
-        completions = {reader: self.words.completions(reader.search_keys) for reader in readers}
+    def guard(self, context: CmetEncoderOutput) -> Callable[..., Tensor]:
+        taggers = {turn.tagger for turn in self.turns}
+        completions = {tagger: self.words.completions(tagger.search_keys) for tagger in taggers}
         tags = [set(turn.memory[:, columns.TAG].tolist()) - {NO_TAG} for turn in self.turns]
         required = [] if context.plan is None else planned_tags(context)
-        by_turn = [completions[turn.reader] for turn in self.turns]
+        by_turn = [completions[turn.tagger] for turn in self.turns]
         return FactGuard(self.words, by_turn, tags, required)
 
     def reply(self, item: int, ids: Sequence[int], links: Sequence[int]) -> Reply:
@@ -175,7 +175,7 @@ class CmetTurns:
         facts = {
             i: entities[link].fact for i, link in enumerate(links[: len(ids)]) if link != NO_LINK
         }
-        return compose(self.vocabulary.fill(ids, facts), turn.reader.kb)
+        return compose(self.vocabulary.fill(ids, facts), turn.tagger.kb)
 
 
 def _lexicon(learnt: Mapping[str, Any]) -> Lexicon | None:

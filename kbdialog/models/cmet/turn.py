@@ -14,12 +14,12 @@ from ...data.replies import Fact
 from ...data.templates import split_at
 from ...kb.mentions import Mention
 from ...trie.row_paths import column_marker
-from ..history import join_messages
-from ..vocabulary import Marker, Vocabulary
+from ..common.history import join_messages
+from ..common.vocabulary import Marker, Vocabulary
 from .configuration import CmetConfig
 from .features import cell_features, token_features
 from .linking import NO_LINK
-from .reading import Entity, Reader, Utterance, word_for
+from .tagging import Entity, EntityTagger, Utterance, word_for
 
 SUMMARY, SEPARATOR, NOTHING = "<cls>", "<sep>", "<nothing>"
 MAX_MESSAGES = 100
@@ -32,7 +32,7 @@ _NOT_AN_ENTITY = Entity("", (), Fact("", None))
 
 @dataclass(frozen=True)
 class Turn:
-    reader: Reader
+    tagger: EntityTagger
     history: NDArray[np.int32]  # (tokens, 4)
     memory: NDArray[np.int32]  # (entities, 6), row by row
     entities: Sequence[Entity]
@@ -66,9 +66,9 @@ class TurnBuilder:
         self._kinds = {kind: number for number, kind in enumerate(kinds, 1)}
         self._tags = {kind: vocabulary[column_marker(kind)] for kind in kinds}
 
-    def build(self, messages: Sequence[Message], reader: Reader) -> Turn:
-        utterances = [reader.utterance(message) for message in messages[-MAX_MESSAGES:]]
-        features = token_features(utterances, reader.keys)
+    def build(self, messages: Sequence[Message], tagger: EntityTagger) -> Turn:
+        utterances = [tagger.utterance(message) for message in messages[-MAX_MESSAGES:]]
+        features = token_features(utterances, tagger.keys)
         values: dict[str, int] = {"": 0}
 
         def describe(entity: Entity, bits: int) -> tuple[int, int, int, int]:
@@ -89,8 +89,8 @@ class TurnBuilder:
             (self.vocabulary[SEPARATOR], 0, 0, 0),
         ]
 
-        cells = cell_features(utterances, reader.rows, self.config.max_rows)
-        rows = [list(zip(reader.rows[row], bits, strict=True)) for row, bits in cells.items()]
+        cells = cell_features(utterances, tagger.rows, self.config.max_rows)
+        rows = [list(zip(tagger.rows[row], bits, strict=True)) for row, bits in cells.items()]
         rows += self._history_rows(utterances, features, len(kept))
         entities = [entity for row in rows for entity, _ in row] or [_NOT_AN_ENTITY]
         memory = [
@@ -102,7 +102,7 @@ class TurnBuilder:
             for number, row in enumerate(rows)
             for entity, bits in row
         ] or [(self.vocabulary[NOTHING], 0, 0, 0, NO_TAG, 0)]  # attention needs something to see
-        return Turn(reader, np.array(history, np.int32), np.array(memory, np.int32), entities)
+        return Turn(tagger, np.array(history, np.int32), np.array(memory, np.int32), entities)
 
     def _history_rows(
         self, utterances: Sequence[Utterance], features: Sequence[Sequence[int]], budget: int
@@ -126,7 +126,7 @@ class TurnBuilder:
     def label(self, turn: Turn, reply: str) -> Turn:
         labels: list[int] = []
         links: list[int] = []
-        for part, link in sketch(turn.entities, turn.memory[:, ROW].tolist(), reply, turn.reader):
+        for part, link in sketch(turn.entities, turn.memory[:, ROW].tolist(), reply, turn.tagger):
             ids = self.vocabulary.encode_sketch([part])
             labels += ids
             links += [link] * len(ids)
@@ -137,13 +137,13 @@ class TurnBuilder:
 
 
 def sketch(
-    entities: Sequence[Entity], rows: Sequence[int], reply: str, reader: Reader
+    entities: Sequence[Entity], rows: Sequence[int], reply: str, tagger: EntityTagger
 ) -> Iterator[tuple[str, int]]:
     """A reply's words and tags. By distant supervision, a tag links into the row that overlaps
     most with the reply, and then with the conversation (section 3.4.2)."""
     tools = [entity for entity in entities if entity.fact.source == "tool"]
     text = f" {reply}"
-    mentions = reader.find(text, tools)
+    mentions = tagger.find(text, tools)
     stated = {mention.key for mention in mentions}
     said = {entity.key for entity in entities if entity.kinds and entity.fact.source != "table"}
     overlaps = _overlaps(entities, rows, stated), _overlaps(entities, rows, said, "table")

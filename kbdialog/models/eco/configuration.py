@@ -8,7 +8,7 @@ from transformers import AutoConfig, PreTrainedConfig
 from transformers.configuration_utils import SubConfigSpec
 
 from ...errors import InputError
-from ..configuration import DialogueConfig
+from ..common.configuration import DialogueConfig
 
 
 @strict
@@ -26,6 +26,8 @@ class EcoConfig(DialogueConfig):
         relex_repeats: P of equation 2. 0 is "w/ tr".
         train_on_originals: Whether D_tr joins the training set (equation 3). False is "w/ au".
         query_first: Ours. The entity is a query and a row of its result; replies hold slots.
+        computes: Ours. A query may also count, list, compare and rank. Synthetic dialogues teach
+            that, and left unset it is on just where training has some.
         set_phrases: Ours. Wording that holds a value or a number and yet cites nothing, such as
             a firm's name. A reply may write each one whole.
         entity_loss_weight: Ours, unless 1. The weight of the entity loss in equation 17.
@@ -54,6 +56,7 @@ class EcoConfig(DialogueConfig):
     train_on_originals: bool = True
 
     query_first: bool = False
+    computes: bool | None = None
     embed_message_age: bool = False
     set_phrases: list[str] = field(default_factory=list)
     entity_loss_weight: float | int = 1.0

@@ -13,9 +13,15 @@ from transformers.modeling_outputs import BaseModelOutput, Seq2SeqLMOutput
 
 from ...trie.constraint import Constraint
 from ...trie.search import search
-from ..history import MAX_AGE
-from ..modeling import DialogueModel, LogitsProcessors, require_labels, require_turns, until_end
-from ..processing import IGNORED, pad, padding_mask
+from ..common.history import MAX_AGE
+from ..common.modeling import (
+    DialogueModel,
+    LogitsProcessors,
+    require_labels,
+    require_turns,
+    until_end,
+)
+from ..common.processing import IGNORED, pad, padding_mask
 from . import backbone
 from .configuration import EcoConfig
 from .entity import Choices, choice_log_probs, find_choices, logit_concat, path_losses

@@ -12,15 +12,15 @@ from ...data.dialogues import Dialogue, Message
 from ...errors import InputError
 from ...kb.knowledge_base import KnowledgeBase
 from ...kb.schema import TableSchema, conform
-from ..guard import ReplyWords
-from ..history import History
-from ..processing import IGNORED, DialogueProcessor, Example, Features, pad, padding_mask
-from ..vocabulary import Vocabulary, add_markers, build_tokenizer
+from ..common.guard import ReplyWords
+from ..common.history import History
+from ..common.processing import IGNORED, DialogueProcessor, Example, Features, pad, padding_mask
+from ..common.vocabulary import Vocabulary, add_markers, build_tokenizer
 from . import rows
 from .configuration import EcoConfig
 from .query import learning, tokens
-from .query.lexicon import Lexicon
 from .query.scheme import QueryScheme
+from .query.statistics import CorpusStatistics
 
 
 class EcoProcessor(DialogueProcessor):
@@ -29,6 +29,13 @@ class EcoProcessor(DialogueProcessor):
     config_class = EcoConfig
     config: EcoConfig
 
+    def __init__(
+        self, tokenizer: Any, config: EcoConfig, kb: KnowledgeBase, learnt: dict[str, Any]
+    ) -> None:
+        if config.query_first and config.computes is None:  # format 1 stores it in `learnt`
+            config.computes = learnt["lexicon"]["computes"]
+        super().__init__(tokenizer, config, kb, learnt)
+
     @classmethod
     def fit(cls, config: EcoConfig, kb: KnowledgeBase, dialogues: Sequence[Dialogue]) -> Self:
         if not len(kb):
@@ -36,8 +43,9 @@ class EcoProcessor(DialogueProcessor):
         schemas = config.infer_schemas(kb)
         learnt: dict[str, Any] = {"schemas": [asdict(schema) for schema in schemas]}
         if config.query_first:
-            lexicon, texts, replies = learning.learn(config, kb, schemas, dialogues)
-            learnt["lexicon"] = asdict(lexicon)
+            config.computes = _computes(config, dialogues)
+            statistics, texts, replies = learning.learn(config, kb, schemas, dialogues)
+            learnt["lexicon"] = asdict(statistics) | {"computes": config.computes}
         else:
             texts = list(rows.vocabulary_texts(kb, schemas, dialogues))
 
@@ -59,7 +67,8 @@ class EcoProcessor(DialogueProcessor):
 
     def _markers(self) -> Sequence[str]:
         if self.config.query_first:
-            return tokens.markers(self.schemas, Lexicon.from_dict(self.learnt["lexicon"]))
+            statistics = CorpusStatistics.from_dict(self.learnt["lexicon"])
+            return tokens.markers(self.schemas, statistics, bool(self.config.computes))
         return rows.markers(self.schemas)
 
     def marker_spellings(self) -> dict[int, list[int]]:
@@ -78,9 +87,9 @@ class EcoProcessor(DialogueProcessor):
         return Vocabulary(self.tokenizer, whole_words)
 
     @cached_property
-    def _query_parts(self) -> tuple[Lexicon, ReplyWords]:
+    def _query_parts(self) -> tuple[CorpusStatistics, ReplyWords]:
         words = ReplyWords(self._vocabulary, self.learnt["reply_tokens"])
-        return Lexicon.from_dict(self.learnt["lexicon"]), words
+        return CorpusStatistics.from_dict(self.learnt["lexicon"]), words
 
     @property
     def _scheme_class(self) -> Any:
@@ -123,3 +132,10 @@ class EcoProcessor(DialogueProcessor):
             "attention_mask": padding_mask(tokens),
             "message_ages": pad([history.ages for history in histories], 0),
         }
+
+
+def _computes(config: EcoConfig, dialogues: Sequence[Dialogue]) -> bool:
+    has_synthetic = any(dialogue.acts for dialogue in dialogues)
+    if has_synthetic and config.computes is False:
+        raise InputError("ECO cannot learn from synthetic dialogues with `computes = false`.")
+    return bool(config.computes) or has_synthetic

@@ -17,9 +17,9 @@ from ...kb.table import Row
 from ...kb.text import value_key
 from ...trie.entity_trie import EntityTrie
 from ...trie.row_paths import column_marker, row_paths
-from ..history import History, join_messages
-from ..processing import IGNORED, Example, Features, pad
-from ..vocabulary import Vocabulary
+from ..common.history import History, join_messages
+from ..common.processing import IGNORED, Example, Features, pad
+from ..common.vocabulary import Vocabulary
 from .configuration import EcoConfig
 from .scheme import ReplyStage, Search
 

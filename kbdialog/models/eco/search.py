@@ -13,7 +13,7 @@ from transformers import (
     TopPLogitsWarper,
 )
 
-from ..modeling import new_cache
+from ..common.modeling import new_cache
 
 
 class CachedDecoder:

@@ -6,11 +6,11 @@ from itertools import accumulate
 from ....data.acts import Act, Slot
 from ....data.dialogues import Dialogue
 from ....kb.table import Row
-from ...vocabulary import Marker
+from ...common.vocabulary import Marker
 from . import plans, slots
 from .labels import LabelledTurn
 from .plans import Plan, Planner, Query, Result
-from .reading import Reading
+from .tracking import TrackedDialogue
 
 _HANDLES = {
     "none": plans.NO_ROW,
@@ -23,15 +23,17 @@ _HANDLES = {
 
 def label_acts(planner: Planner, dialogue: Dialogue) -> Iterator[LabelledTurn]:
     """Leaves out a turn that no legal path expresses, as when a typo hid a name."""
-    readings = list(accumulate(dialogue.messages[:-1], planner.reader.advance, initial=Reading()))
+    readings = list(
+        accumulate(dialogue.messages[:-1], planner.tracker.advance, initial=TrackedDialogue())
+    )
     for position, act in zip(dialogue.reply_positions(), dialogue.acts, strict=True):
         if plan := _plan(act, readings[position], planner):
             sketch = [part if isinstance(part, str) else _marker(part) for part in act.sketch]
             yield LabelledTurn(readings[position], plan, sketch)
 
 
-def _plan(act: Act, reading: Reading, planner: Planner) -> Plan | None:
-    options = planner.options(reading) if act.conditions else {}
+def _plan(act: Act, tracked: TrackedDialogue, planner: Planner) -> Plan | None:
+    options = planner.options(tracked) if act.conditions else {}
     chosen = {
         column: option
         for column, candidates in options.items()
@@ -41,8 +43,8 @@ def _plan(act: Act, reading: Reading, planner: Planner) -> Plan | None:
     if len(chosen) < len(act.conditions):
         return None
     query = Query(act.table, chosen, act.order)
-    result, rows = planner.run(query, reading), [Row(str(act.table), row) for row in act.rows]
-    handle = _handle(act, rows, reading, result)
+    result, rows = planner.run(query, tracked), [Row(str(act.table), row) for row in act.rows]
+    handle = _handle(act, rows, tracked, result)
     if handle not in result.choices or (
         act.move == "about" and result.choices[handle][0] != rows[0]
     ):
@@ -52,14 +54,14 @@ def _plan(act: Act, reading: Reading, planner: Planner) -> Plan | None:
     return Plan(query, result, handle, rows, [column for column in columns if column in stated])
 
 
-def _handle(act: Act, rows: list[Row], reading: Reading, result: Result) -> str:
+def _handle(act: Act, rows: list[Row], tracked: TrackedDialogue, result: Result) -> str:
     if act.move == "offer":
         return plans.BEST_ROW if plans.BEST_ROW in result.choices else plans.NEXT_ROW
     if act.move != "about":
         return _HANDLES[act.move]
     if act.place is not None:
         return plans.LAST_LISTED if act.place < 0 else plans.LISTED_ROWS[act.place]
-    return dict(zip(reading.recent, plans.RECENT_ROWS, strict=False)).get(rows[0], "")
+    return dict(zip(tracked.recent, plans.RECENT_ROWS, strict=False)).get(rows[0], "")
 
 
 def _marker(slot: Slot) -> Marker:

@@ -1,4 +1,4 @@
-"""Fill the lexicon from training dialogues."""
+"""Count the statistics from training dialogues."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -15,14 +15,14 @@ from ....kb.mentions import MentionFinder
 from ....kb.schema import TableSchema
 from ....kb.text import WORD, fold, search_key
 from ....kb.unknown_values import Sighting, UnknownValues
-from ...vocabulary import words_of
+from ...common.vocabulary import words_of
 from ..configuration import EcoConfig
 from . import tokens
-from .hearing import message_sketch
+from .encoder_input import message_sketch
 from .labels import LabelledTurn, Labeller
-from .lexicon import Lexicon
 from .plans import NEXT_ROW, Planner
-from .reading import Marked, Reader, Reading
+from .statistics import CorpusStatistics
+from .tracking import LinkedMessage, TrackedDialogue, Tracker
 
 _MOST_SHOWN_VALUES = 7
 _LEAST_ORDINARY_COUNT = 2
@@ -35,8 +35,8 @@ def learn(
     kb: KnowledgeBase,
     schemas: Sequence[TableSchema],
     dialogues: Sequence[Dialogue],
-) -> tuple[Lexicon, list[str], list[str]]:
-    """The lexicon, all the text that the network will read, and the text that it will write."""
+) -> tuple[CorpusStatistics, list[str], list[str]]:
+    """The statistics, all the text that the network will read, and the text that it will write."""
     sizes: Counter[str] = Counter()
     for schema in schemas:
         sizes |= Counter({c: len(kb.tables[schema.name].index(c)) for c in schema.searched})
@@ -44,7 +44,7 @@ def learn(
     synthetic = [dialogue for dialogue in dialogues if dialogue.acts]
     tools = [m for dialogue in real for m in dialogue.messages if m.role == "tool"]
     finder, plain = MentionFinder.from_kb(kb, schemas), [*real, *map(_without_odd_words, synthetic)]
-    lexicon = Lexicon(
+    statistics = CorpusStatistics(
         ordinary_words=_ordinary_words(finder, plain),
         shown_columns=[c for c, size in sizes.items() if real and size <= _MOST_SHOWN_VALUES],
         set_phrases=[
@@ -52,25 +52,24 @@ def learn(
             *(_headers_with_values(finder, schemas) if synthetic else ()),
         ],
         tool_fields=sorted({name for message in tools for name in message.tool_fields()}),
-        computes=bool(synthetic),
     )
     open_columns = {column for column, size in sizes.items() if size > _MOST_SHOWN_VALUES}
-    sightings = list(_sightings(Reader(kb, schemas, lexicon), real))
-    lexicon = replace(lexicon, unknown_values=UnknownValues.learn(sightings, open_columns))
+    sightings = list(_sightings(Tracker(kb, schemas, statistics, bool(config.computes)), real))
+    statistics = replace(statistics, unknown_values=UnknownValues.learn(sightings, open_columns))
 
-    reader = Reader(kb, schemas, lexicon)
-    labeller = Labeller(Planner(reader))
+    tracker = Tracker(kb, schemas, statistics, bool(config.computes))
+    labeller = Labeller(Planner(tracker))
     turns = [turn for dialogue in real for turn in labeller.label(dialogue)]
-    lexicon.preferences = {schema.name: _preferences(kb, schema, turns) for schema in schemas}
+    statistics.preferences = {schema.name: _preferences(kb, schema, turns) for schema in schemas}
     replies = [text for turn in turns for text in words_of(turn.sketch or ())]
     sketches = (act.sketch for dialogue in synthetic for act in dialogue.acts)
     replies += [part for sketch in sketches for part in sketch if isinstance(part, str)]
-    heard = [*_texts_read(reader, turns), *_synthetic_texts_read(reader, plain[len(real) :])]
-    return lexicon, [*heard, *replies], replies
+    inputs = [*_texts_read(tracker, turns), *_synthetic_texts_read(tracker, plain[len(real) :])]
+    return statistics, [*inputs, *replies], replies
 
 
 def _without_odd_words(dialogue: Dialogue) -> Dialogue:
-    """What the network hears of a synthetic dialogue, less the words that must stay unknown."""
+    """What the network reads of a synthetic dialogue, less the words that must stay unknown."""
     asked = zip(dialogue.messages[::2], dialogue.acts, strict=True)
     questions = [reply for reply in dialogue.messages[1::2] if reply.content.endswith("?")]
     return Dialogue([*(message for message, act in asked if not act.has_odd_words), *questions])
@@ -93,24 +92,24 @@ def _ordinary_words(finder: MentionFinder, dialogues: Sequence[Dialogue]) -> lis
     return sorted(word for word, count in counts.items() if count >= _LEAST_ORDINARY_COUNT)
 
 
-def _sightings(reader: Reader, dialogues: Sequence[Dialogue]) -> Iterator[Sighting]:
+def _sightings(tracker: Tracker, dialogues: Sequence[Dialogue]) -> Iterator[Sighting]:
     for dialogue in dialogues:
-        for message, answer in pairwise(reader.read(dialogue.messages).messages):
+        for message, answer in pairwise(tracker.read(dialogue.messages).messages):
             if message.role == "user":
                 yield Sighting(message.text, message.mentions, bool(answer.rows))
 
 
-def _texts_read(reader: Reader, turns: Sequence[LabelledTurn]) -> Iterator[str]:
-    for reading, plan, _ in turns:
-        yield from words_of(tokens.entity_sketch(plan, reading, reader))
-        for message in reading.messages[-2:]:
-            yield from words_of(message_sketch(message, reading, reader))
+def _texts_read(tracker: Tracker, turns: Sequence[LabelledTurn]) -> Iterator[str]:
+    for tracked, plan, _ in turns:
+        yield from words_of(tokens.entity_sketch(plan, tracked, tracker))
+        for message in tracked.messages[-2:]:
+            yield from words_of(message_sketch(message, tracked, tracker))
 
 
-def _synthetic_texts_read(reader: Reader, dialogues: Sequence[Dialogue]) -> Iterator[str]:
+def _synthetic_texts_read(tracker: Tracker, dialogues: Sequence[Dialogue]) -> Iterator[str]:
     for role, text in (message for dialogue in dialogues for message in dialogue.messages):
-        message = Marked(role, text, reader.find(text, role == "user"), ())
-        yield from words_of(message_sketch(message, Reading(), reader))
+        message = LinkedMessage(role, text, tracker.find(text, role == "user"), ())
+        yield from words_of(message_sketch(message, TrackedDialogue(), tracker))
 
 
 def _preferences(
@@ -120,10 +119,10 @@ def _preferences(
     table = kb.tables[schema.name]
     contests = [
         (plan.rows[0].position, plan.result.matches)
-        for reading, plan, _ in turns
+        for tracked, plan, _ in turns
         if plan.query.table == schema.name
         and plan.handle == NEXT_ROW
-        and not reading.recent
+        and not tracked.recent
         and 1 < len(plan.result.matches) <= _MOST_RIVALS
         and all(condition.operator == "is" for condition in plan.query.conditions)
     ]

@@ -8,44 +8,46 @@ from ....kb.knowledge_base import KnowledgeBase
 from ....kb.query import Condition, Operator
 from ....kb.schema import TableSchema
 from ....kb.table import Row, Table
-from .reading import Reader, Reading, Said
+from .tracking import TrackedDialogue, Tracker, UserValue
 
 MATCHED_OPERATORS: Sequence[Operator] = ("is", "from", "upto")  # all that matching can label
 _COMPARISONS: Sequence[Operator] = (*MATCHED_OPERATORS, "over", "under")
 
 
 class Option(NamedTuple):
-    """One way to use a value that the user said. `said` is its place in `Reading.said`.
+    """One use of a user's value. `place` is its place in `TrackedDialogue.user_values`.
 
-    A yes-or-no column is asked for by its name, with no value: `said` is then None.
+    A yes-or-no column is asked for by its name, with no value: `place` is then None.
     """
 
-    said: int | None
+    place: int | None
     condition: Condition
 
-    def values(self, reading: Reading) -> list[Said]:
+    def values(self, tracked: TrackedDialogue) -> list[UserValue]:
         """What the user said: one value, two bounds, or nothing."""
-        if self.said is None:
+        if self.place is None:
             return []
-        places = [self.said, self.said - 1] if self.condition.operator == "between" else [self.said]
-        return [reading.said[place] for place in places]
+        places = (
+            [self.place, self.place - 1] if self.condition.operator == "between" else [self.place]
+        )
+        return [tracked.user_values[place] for place in places]
 
 
-def find_options(reading: Reading, reader: Reader) -> dict[str, list[Option]]:
+def find_options(tracked: TrackedDialogue, tracker: Tracker) -> dict[str, list[Option]]:
     """Per column, newest first. A condition lapses once a row that breaks it is offered."""
-    schemas, computes = reader.schemas.values(), reader.lexicon.computes
+    schemas, computes = tracker.schemas.values(), tracker.computes
     by_column: dict[str, dict[Option, None]] = {c: {} for s in schemas for c in s.searched}
-    for place, said in enumerate(reading.said):
-        is_superseded = reading.offer is not None and said.message < reading.offer
-        offered = reading.messages[reading.offer or 0].rows if is_superseded else ()
+    for place, said in enumerate(tracked.user_values):
+        is_superseded = tracked.offer is not None and said.message < tracked.offer
+        offered = tracked.messages[tracked.offer or 0].rows if is_superseded else ()
         for schema in schemas:
-            table = reader.kb.tables[schema.name]
+            table = tracker.kb.tables[schema.name]
             for condition in (
-                _computed_conditions(table, schema, reading.said[: place + 1])
+                _computed_conditions(table, schema, tracked.user_values[: place + 1])
                 if computes
                 else _matched_conditions(schema, said)
             ):
-                if not offered or not all(breaks(reader.kb, row, condition) for row in offered):
+                if not offered or not all(breaks(tracker.kb, row, condition) for row in offered):
                     by_column[condition.column][Option(place, condition)] = None
     for column, keys in (flag for s in schemas for flag in s.flags.items() if computes):
         by_column[column] |= dict.fromkeys(Option(None, Condition(column, "is", k)) for k in keys)
@@ -57,7 +59,7 @@ def breaks(kb: KnowledgeBase, row: Row, condition: Condition) -> bool:
     return condition.column in table.columns and not condition.holds_at(table, row.position)
 
 
-def _matched_conditions(schema: TableSchema, said: Said) -> Iterator[Condition]:
+def _matched_conditions(schema: TableSchema, said: UserValue) -> Iterator[Condition]:
     mention, quantity = said.mention, said.mention.quantity
     for column in schema.searched:
         if quantity and schema.scales.get(column) == quantity.scale:
@@ -68,7 +70,7 @@ def _matched_conditions(schema: TableSchema, said: Said) -> Iterator[Condition]:
 
 
 def _computed_conditions(
-    table: Table, schema: TableSchema, said: Sequence[Said]
+    table: Table, schema: TableSchema, said: Sequence[UserValue]
 ) -> Iterator[Condition]:
     """Those of the last of `said`. The one before it was said next, and may close a range."""
     mention, message = said[-1]

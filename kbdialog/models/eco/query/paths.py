@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 from ....kb.query import Order
-from ...vocabulary import Filling, Marker, Vocabulary
+from ...common.vocabulary import Filling, Marker, Vocabulary
 from . import slots, tokens
 from .options import Option
 from .plans import Plan, Planner, Query
-from .reading import Reading
+from .tracking import TrackedDialogue
 
 
 class TurnPaths:
@@ -18,14 +18,14 @@ class TurnPaths:
     an operator after each value, and an order after the last.
     """
 
-    def __init__(self, planner: Planner, vocabulary: Vocabulary, reading: Reading) -> None:
-        self.planner, self.reading, self._ids = planner, reading, vocabulary
+    def __init__(self, planner: Planner, vocabulary: Vocabulary, tracked: TrackedDialogue) -> None:
+        self.planner, self.tracked, self._ids = planner, tracked, vocabulary
         names = list(planner.schemas)
         # A turn may concern none of several tables, or be small talk.
         self._tables = [*names, None] if names[1:] or planner.computes else [*names]
         self._options = {
             column: {self._spell_option(column, option): option for option in (None, *options)}
-            for column, options in planner.options(reading).items()
+            for column, options in planner.options(tracked).items()
         }
         self._orders = tokens.orders(planner.schemas.values()) if planner.computes else []
 
@@ -47,7 +47,7 @@ class TurnPaths:
     def plans(self, path: Sequence[int]) -> dict[tuple[int, ...], Plan]:
         """Run the query that `path` spells. Each way to finish the path is a plan."""
         query = self._read(path)
-        result = self.planner.run(query, self.reading)
+        result = self.planner.run(query, self.tracked)
         prefix = [*self.spell(query), *self._ids.encode_sketch(tokens.result_markers(result))]
         return {
             (*prefix, self._ids[tokens.handle_marker(handle)]): Plan(query, result, handle, rows)
@@ -56,7 +56,7 @@ class TurnPaths:
 
     def statements(self, plan: Plan) -> dict[str, list[int]]:
         """For each column that can be spoken of: the tokens for omitting and for stating it."""
-        facts = slots.facts(plan, self.reading, self.planner.reader)
+        facts = slots.facts(plan, self.tracked, self.planner.tracker)
         columns = self.planner.schemas[plan.query.table].columns if plan.query.table else []
         return {
             column: [self._ids[tokens.statement_marker(column, choice)] for choice in (False, True)]
@@ -70,11 +70,11 @@ class TurnPaths:
 
     def fillings(self, plan: Plan) -> dict[int, Filling]:
         """The slots that the reply may write: all that can be filled, less the columns omitted."""
-        reader, unstated = self.planner.reader, self.statements(plan).keys() - set(plan.stated)
-        omitted = {slots.stated_slot(column, plan, reader.kb) for column in unstated}
+        tracker, unstated = self.planner.tracker, self.statements(plan).keys() - set(plan.stated)
+        omitted = {slots.stated_slot(column, plan, tracker.kb) for column in unstated}
         fillings: Mapping[Marker, Filling] = {
-            **slots.facts(plan, self.reading, reader),
-            **slots.summaries(plan, self.reading, reader),
+            **slots.facts(plan, self.tracked, tracker),
+            **slots.summaries(plan, self.tracked, tracker),
         }
         return {
             self._ids[slot]: filling

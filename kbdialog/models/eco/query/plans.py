@@ -13,7 +13,7 @@ from ....kb.schema import TableSchema
 from ....kb.table import Row
 from ....kb.text import search_key
 from .options import Option, breaks, find_options
-from .reading import Reader, Reading
+from .tracking import TrackedDialogue, Tracker
 
 MAX_ROWS = 3  # whose cells one reply can state
 NO_ROW, NEXT_ROW = "none", "next"
@@ -59,34 +59,34 @@ class Plan:
         """The rows whose cells have slots. A list gives names alone."""
         return () if self.is_list else self.rows
 
-    def withholds_matches(self, reading: Reading) -> bool:
+    def withholds_matches(self, tracked: TrackedDialogue) -> bool:
         """Whether the user has just searched and found rows, none of which the reply names."""
-        values = (said for option in self.query.options.values() for said in option.values(reading))
-        is_search = any(said.message == len(reading.messages) - 1 for said in values)
+        values = (said for option in self.query.options.values() for said in option.values(tracked))
+        is_search = any(said.message == len(tracked.messages) - 1 for said in values)
         return is_search and not self.rows and self.result.unseen > 0
 
 
 class Planner:
-    def __init__(self, reader: Reader) -> None:
-        self.reader, self.kb, self.schemas = reader, reader.kb, reader.schemas
-        self.computes = reader.lexicon.computes
+    def __init__(self, tracker: Tracker) -> None:
+        self.tracker, self.kb, self.schemas = tracker, tracker.kb, tracker.schemas
+        self.computes = tracker.computes
         self._ranks = {name: self._rank_rows(schema) for name, schema in self.schemas.items()}
 
-    def options(self, reading: Reading) -> dict[str, list[Option]]:
-        return find_options(reading, self.reader)
+    def options(self, tracked: TrackedDialogue) -> dict[str, list[Option]]:
+        return find_options(tracked, self.tracker)
 
-    def run(self, query: Query, reading: Reading) -> Result:
+    def run(self, query: Query, tracked: TrackedDialogue) -> Result:
         if query.table is None:
             return Result(np.zeros(0, np.intp), 0, {NO_ROW: ()})
         matches = select(self.kb.tables[query.table], query.conditions)
-        seen = [row for row in reading.recent if self.meets(row, query)]
+        seen = [row for row in tracked.recent if self.meets(row, query)]
         best = self._best(query, matches, len(seen) + (MAX_LISTED if self.computes else MAX_ROWS))
         fresh = [row for row in best if row not in seen]
         # The user may ask about a row by name whatever the search was.
-        named = [row for row in reading.messages[-1].rows if row.table == query.table]
+        named = [row for row in tracked.messages[-1].rows if row.table == query.table]
         recent = {
             handle: row
-            for handle, row in zip(RECENT_ROWS, reading.recent, strict=False)
+            for handle, row in zip(RECENT_ROWS, tracked.recent, strict=False)
             if row in seen or row in named
         }
         choices: dict[str, Sequence[Row]] = {NO_ROW: ()}
@@ -96,7 +96,7 @@ class Planner:
         if others := fresh or earlier:
             choices[NEXT_ROW] = list(dict.fromkeys([*others, *seen]))[:MAX_ROWS]
         if self.computes and best:
-            choices |= _computed_choices(best, seen, fresh, reading.listed)
+            choices |= _computed_choices(best, seen, fresh, tracked.listed)
         return Result(matches, len(matches) - len(seen), choices)
 
     def meets(self, row: Row, query: Query) -> bool:
@@ -122,7 +122,7 @@ class Planner:
     def _rank_rows(self, schema: TableSchema) -> RowIndices:
         table = self.kb.tables[schema.name]
         weights = np.ones(len(table))
-        if preferences := self.reader.lexicon.preferences.get(schema.name):
+        if preferences := self.tracker.statistics.preferences.get(schema.name):
             weights[:] = [preferences.get(search_key(n), 1) for n in table.cells(schema.key)]
         return np.argsort(np.argsort(-weights, kind="stable"))
 

@@ -11,20 +11,20 @@ from ....kb.knowledge_base import KnowledgeBase
 from ....kb.schema import TableSchema
 from ....trie.entity_trie import EntityTrie
 from ....trie.menu import Menu
-from ...guard import FactGuard, ReplyWords
-from ...history import History, drop_words, join_messages
-from ...processing import IGNORED, Example, Features, pad
-from ...vocabulary import Vocabulary
+from ...common.guard import FactGuard, ReplyWords
+from ...common.history import History, drop_words, join_messages
+from ...common.processing import IGNORED, Example, Features, pad
+from ...common.vocabulary import Vocabulary
 from ..configuration import EcoConfig
 from ..scheme import ReplyStage, Search
 from . import tokens
 from .act_labels import label_acts
-from .hearing import message_sketch
+from .encoder_input import message_sketch
 from .labels import LabelledTurn, Labeller
-from .lexicon import Lexicon
 from .paths import TurnPaths
 from .plans import Plan, Planner
-from .reading import Reader, Reading
+from .statistics import CorpusStatistics
+from .tracking import TrackedDialogue, Tracker
 
 
 class QueryScheme:
@@ -36,30 +36,30 @@ class QueryScheme:
         vocabulary: Vocabulary,
         kb: KnowledgeBase,
         schemas: Sequence[TableSchema],
-        lexicon: Lexicon,
+        statistics: CorpusStatistics,
         words: ReplyWords,
     ) -> None:
         self.config, self.vocabulary, self.kb, self.words = config, vocabulary, kb, words
-        self.reader = Reader(kb, schemas, lexicon)
-        self.planner = Planner(self.reader)
+        self.tracker = Tracker(kb, schemas, statistics, bool(config.computes))
+        self.planner = Planner(self.tracker)
         self._markers = set(vocabulary.markers.values())
 
     @cached_property
     def completions(self) -> dict[str, list[int]]:
-        return self.words.completions(self.reader.finder.search_keys)
+        return self.words.completions(self.tracker.finder.search_keys)
 
-    def history(self, reading: Reading) -> History:
-        sketches = (message_sketch(m, reading, self.reader) for m in reading.messages)
+    def history(self, tracked: TrackedDialogue) -> History:
+        sketches = (message_sketch(m, tracked, self.tracker) for m in tracked.messages)
         messages = [self.vocabulary.encode_sketch(sketch) for sketch in sketches]
         limit = self.config.max_positions * 3 // 4  # the rest is for the entity
         return join_messages(messages, self.config.max_input_length, limit)
 
-    def entity(self, plan: Plan, reading: Reading) -> list[int]:
-        ids = self.vocabulary.encode_sketch(tokens.entity_sketch(plan, reading, self.reader))
+    def entity(self, plan: Plan, tracked: TrackedDialogue) -> list[int]:
+        ids = self.vocabulary.encode_sketch(tokens.entity_sketch(plan, tracked, self.tracker))
         return ids[: self.config.max_positions // 4 - 1]
 
-    def paths(self, reading: Reading) -> TurnPaths:
-        return TurnPaths(self.planner, self.vocabulary, reading)
+    def paths(self, tracked: TrackedDialogue) -> TurnPaths:
+        return TurnPaths(self.planner, self.vocabulary, tracked)
 
     def examples(self, dialogues: Sequence[Dialogue]) -> list[Example]:
         labeller, examples = Labeller(self.planner), []
@@ -79,8 +79,8 @@ class QueryScheme:
         return examples
 
     def _features(self, labelled: LabelledTurn) -> Features:
-        reading, plan, sketch = labelled
-        turn, encode, eos = self.paths(reading), self.vocabulary.encode_sketch, self.vocabulary.eos
+        tracked, plan, sketch = labelled
+        turn, encode, eos = self.paths(tracked), self.vocabulary.encode_sketch, self.vocabulary.eos
         counts = encode(tokens.result_markers(plan.result))
         handles = encode([tokens.handle_marker(handle) for handle in plan.result.choices])
         handle = self.vocabulary[tokens.handle_marker(plan.handle)]
@@ -92,10 +92,10 @@ class QueryScheme:
             path += [options[column in plan.stated] for column, options in statements.items()]
             labels = [*encode(sketch)[: self.config.max_reply_length - 1], eos]
         return {
-            "history": self.history(reading),
+            "history": self.history(tracked),
             "menu": menu,
             "entity_labels": [*path, eos],
-            "entity_input_ids": [*self.entity(plan, reading), eos],
+            "entity_input_ids": [*self.entity(plan, tracked), eos],
             "statement_ids": turn.required_slots(plan),
             "labels": labels,
         }
@@ -120,8 +120,8 @@ class QueryScheme:
     def prepare(
         schemes: Sequence["QueryScheme"], conversations: Sequence[Sequence[Message]]
     ) -> tuple[list[History], "QueryTurns"]:
-        turns = [s.paths(s.reader.read(m)) for s, m in zip(schemes, conversations, strict=True)]
-        histories = [s.history(turn.reading) for s, turn in zip(schemes, turns, strict=True)]
+        turns = [s.paths(s.tracker.read(m)) for s, m in zip(schemes, conversations, strict=True)]
+        histories = [s.history(turn.tracked) for s, turn in zip(schemes, turns, strict=True)]
         return histories, QueryTurns(schemes, turns)
 
 
@@ -164,7 +164,7 @@ class QueryTurns:
 
     def choose_entities(self, search: Search) -> ReplyStage:
         planned = list(zip(self.schemes, self.turns, self.choose_plans(search), strict=True))
-        entities = [scheme.entity(plan, turn.reading) for scheme, turn, plan in planned]
+        entities = [scheme.entity(plan, turn.tracked) for scheme, turn, plan in planned]
         required = [turn.required_slots(plan) for _, turn, plan in planned]
         fillings = [turn.fillings(plan) for _, turn, plan in planned]
 
@@ -173,6 +173,6 @@ class QueryTurns:
             return compose(self._vocabulary.fill(ids, filled), self.schemes[item].kb)
 
         completions = [scheme.completions for scheme in self.schemes]
-        has_matches = [plan.withholds_matches(turn.reading) for _, turn, plan in planned]
+        has_matches = [plan.withholds_matches(turn.tracked) for _, turn, plan in planned]
         guard = FactGuard(self.schemes[0].words, completions, fillings, required, has_matches)
         return ReplyStage(entities, required, [guard], reply)

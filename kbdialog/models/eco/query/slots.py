@@ -8,9 +8,9 @@ from ....data.summaries import spell_header, spell_list, spell_query
 from ....kb.knowledge_base import KnowledgeBase
 from ....kb.text import NUMBER_WORDS
 from ....trie.row_paths import column_marker
-from ...vocabulary import Filling, Marker
+from ...common.vocabulary import Filling, Marker
 from .plans import ALL_ROWS, Plan
-from .reading import TOOL, Reader, Reading
+from .tracking import TOOL, TrackedDialogue, Tracker
 
 COUNT, COUNT_IN_WORDS = Marker("<count>"), Marker("<count:words>")
 QUERY, LIST = Marker("<query>"), Marker("<list>")
@@ -52,31 +52,33 @@ def phrase_slot(phrase: str) -> Marker:
     return Marker(f"<phrase:{phrase}>")
 
 
-def facts(plan: Plan, reading: Reading, reader: Reader) -> dict[Marker, Fact]:
+def facts(plan: Plan, tracked: TrackedDialogue, tracker: Tracker) -> dict[Marker, Fact]:
     """In the order in which they explain a value of a training reply."""
-    phrases = {phrase_slot(phrase): Fact(phrase, None) for phrase in reader.lexicon.set_phrases}
-    headers = dict(_headers(plan, reader)) if reader.lexicon.computes else {}
-    return dict(_table_facts(plan, reading, reader.kb)) | phrases | dict(_echoes(reading)) | headers
+    phrases = {phrase_slot(phrase): Fact(phrase, None) for phrase in tracker.statistics.set_phrases}
+    headers = dict(_headers(plan, tracker)) if tracker.computes else {}
+    return (
+        dict(_table_facts(plan, tracked, tracker.kb)) | phrases | dict(_echoes(tracked)) | headers
+    )
 
 
-def summaries(plan: Plan, reading: Reading, reader: Reader) -> dict[Marker, Filling]:
+def summaries(plan: Plan, tracked: TrackedDialogue, tracker: Tracker) -> dict[Marker, Filling]:
     """The slots that hold several facts."""
     found: dict[Marker, Filling] = {}
     if plan.query.options:
         found[QUERY] = spell_query(
-            (option.condition, [said.mention.value for said in option.values(reading)])
+            (option.condition, [said.mention.value for said in option.values(tracked)])
             for option in plan.query.options.values()
         )
     if plan.is_list:
         total = len(plan.result.matches) if plan.handle == ALL_ROWS else plan.result.unseen
-        key = reader.schemas[plan.rows[0].table].key
-        found[LIST] = spell_list(reader.kb, plan.rows, key, is_whole=len(plan.rows) == total)
+        key = tracker.schemas[plan.rows[0].table].key
+        found[LIST] = spell_list(tracker.kb, plan.rows, key, is_whole=len(plan.rows) == total)
     return found
 
 
-def _headers(plan: Plan, reader: Reader) -> Iterator[tuple[Marker, Fact]]:
-    record = reader.kb.record(plan.rows[0]) if plan.described else {}
-    for column in reader.schemas[plan.query.table].columns if plan.query.table else ():
+def _headers(plan: Plan, tracker: Tracker) -> Iterator[tuple[Marker, Fact]]:
+    record = tracker.kb.record(plan.rows[0]) if plan.described else {}
+    for column in tracker.schemas[plan.query.table].columns if plan.query.table else ():
         is_empty = bool(record) and not record[column].strip()
         header = Fact(spell_header(column), None)
         yield header_slot(column), header
@@ -84,16 +86,18 @@ def _headers(plan: Plan, reader: Reader) -> Iterator[tuple[Marker, Fact]]:
             yield gap_slot(column), header
 
 
-def _table_facts(plan: Plan, reading: Reading, kb: KnowledgeBase) -> Iterator[tuple[Marker, Fact]]:
+def _table_facts(
+    plan: Plan, tracked: TrackedDialogue, kb: KnowledgeBase
+) -> Iterator[tuple[Marker, Fact]]:
     for rank, row in enumerate(plan.described):
         for column, cell in kb.record(row).items():
             if cell.strip():
                 yield cell_slot(rank, column), Fact(cell, "table", column, row)
     if not plan.described:  # "there is no [food] place": the query stands in for the row
         for column, option in plan.query.options.items():
-            for said in option.values(reading)[:1]:
+            for said in option.values(tracked)[:1]:
                 yield cell_slot(0, column), Fact(said.mention.value, "user", column)
-    for name, value in reading.tool.items():
+    for name, value in tracked.tool.items():
         yield tool_slot(name), Fact(value, "tool", name)
     if plan.query.table is not None:
         count = len(plan.result.matches)
@@ -102,9 +106,9 @@ def _table_facts(plan: Plan, reading: Reading, kb: KnowledgeBase) -> Iterator[tu
             yield COUNT_IN_WORDS, Fact(_WORDS.get(count, str(count)), "count")
 
 
-def _echoes(reading: Reading) -> Iterator[tuple[Marker, Fact]]:
+def _echoes(tracked: TrackedDialogue) -> Iterator[tuple[Marker, Fact]]:
     ranks: Counter[str] = Counter()
-    for mention, _ in reading.said:
+    for mention, _ in tracked.user_values:
         if (rank := ranks[mention.kind]) < MAX_ECHOES:
             column = mention.kind if mention.kind in mention.columns else None
             yield echo_slot(rank, mention.kind), Fact(mention.value, "user", column)

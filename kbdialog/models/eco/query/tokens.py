@@ -8,12 +8,12 @@ from ....kb.mentions import NUMBER_KINDS
 from ....kb.query import Operator, Order
 from ....kb.schema import TableSchema
 from ....kb.text import YES
-from ...vocabulary import Marker, Sketch, heard
+from ...common.vocabulary import Marker, Sketch, encoder_text
 from . import slots
-from .lexicon import Lexicon
 from .options import MATCHED_OPERATORS, Option
 from .plans import COMPUTED_HANDLES, MAX_ROWS, NEXT_ROW, NO_ROW, RECENT_ROWS, Plan, Result
-from .reading import MAX_SAID, Reader, Reading
+from .statistics import CorpusStatistics
+from .tracking import MAX_USER_VALUES, TrackedDialogue, Tracker
 
 ANY, UNKNOWN, EMPTY = Marker("<any>"), Marker("<unknown>"), Marker("<empty>")
 MONEY, SHORTENED = Marker("<money>"), Marker("<shortened>")
@@ -21,23 +21,25 @@ _FLAG_MARKERS = {True: Marker("<yes>"), False: Marker("<no>")}
 _AMOUNTS = ("0", "1", "2", "3", "few", "few", "many")
 
 
-def markers(schemas: Sequence[TableSchema], lexicon: Lexicon) -> list[Marker]:
+def markers(
+    schemas: Sequence[TableSchema], statistics: CorpusStatistics, computes: bool
+) -> list[Marker]:
     columns = [column for schema in schemas for column in schema.columns]
     kinds = [*columns, *NUMBER_KINDS]
     return [
         *(Marker(f"<{role}>") for role in ROLES),
         *(ANY, UNKNOWN, EMPTY, slots.COUNT, slots.COUNT_IN_WORDS),
         *map(table_marker, [None, *(schema.name for schema in schemas)]),
-        *(value_marker(said, op) for said in range(MAX_SAID) for op in MATCHED_OPERATORS),
+        *(value_marker(said, op) for said in range(MAX_USER_VALUES) for op in MATCHED_OPERATORS),
         *(_amount_marker(what, n) for what in ("matches", "unseen") for n in range(len(_AMOUNTS))),
         *map(handle_marker, [NO_ROW, NEXT_ROW, *RECENT_ROWS]),
         *(slots.cell_slot(0, kind) for kind in kinds),
         *(slots.cell_slot(rank, column) for rank in range(1, MAX_ROWS) for column in columns),
         *(slots.echo_slot(rank, kind) for rank in range(slots.MAX_ECHOES) for kind in kinds),
         *(statement_marker(column, is_stated=False) for column in columns),
-        *map(slots.phrase_slot, lexicon.set_phrases),
-        *map(slots.tool_slot, lexicon.tool_fields),
-        *(_computing_markers(schemas) if lexicon.computes else ()),
+        *map(slots.phrase_slot, statistics.set_phrases),
+        *map(slots.tool_slot, statistics.tool_fields),
+        *(_computing_markers(schemas) if computes else ()),
     ]
 
 
@@ -67,10 +69,10 @@ def option_markers(option: Option | None, computes: bool) -> tuple[Marker, ...]:
     operator = option.condition.operator if option else "is"
     if option is None:
         value = ANY
-    elif option.said is None:
+    elif option.place is None:
         value = _FLAG_MARKERS[option.condition.value in YES]
     else:
-        value = value_marker(option.said, "is" if computes else operator)
+        value = value_marker(option.place, "is" if computes else operator)
     return (value, _operator_marker(operator)) if computes else (value,)
 
 
@@ -105,7 +107,7 @@ def _amount_marker(what: str, amount: int) -> Marker:
     return Marker(f"<{what}:{_AMOUNTS[min(amount, len(_AMOUNTS) - 1)]}>")
 
 
-def entity_sketch(plan: Plan, reading: Reading, reader: Reader) -> Sketch:
+def entity_sketch(plan: Plan, tracked: TrackedDialogue, tracker: Tracker) -> Sketch:
     """What the reply stage reads: the query, its count, the row, and the columns to state.
 
     A column's own marker stands only for "state this", so that the decoder can simply copy it.
@@ -114,19 +116,19 @@ def entity_sketch(plan: Plan, reading: Reading, reader: Reader) -> Sketch:
     sketch: list[str] = [table_marker(plan.query.table)]
     for column, option in plan.query.options.items():
         sketch.append(slots.echo_slot(0, column))
-        for mention, _ in option.values(reading)[:1]:
+        for mention, _ in option.values(tracked)[:1]:
             values[column] = mention.value
-            sketch += [] if mention.columns or column in reader.scaled else [UNKNOWN]
+            sketch += [] if mention.columns or column in tracker.scaled else [UNKNOWN]
     sketch += [order_marker(plan.query.order)] if plan.query.order else []
     sketch += [*result_markers(plan.result), handle_marker(plan.handle)]
     if plan.described:
-        record = reader.kb.record(plan.rows[0])
-        values = {column: record[column] for column in reader.schemas[plan.rows[0].table].columns}
+        record = tracker.kb.record(plan.rows[0])
+        values = {column: record[column] for column in tracker.schemas[plan.rows[0].table].columns}
     for column, value in values.items():
-        is_shown = column in reader.lexicon.shown_columns
+        is_shown = column in tracker.statistics.shown_columns
         if column in plan.stated:
-            sketch.append(slots.stated_slot(column, plan, reader.kb))
+            sketch.append(slots.stated_slot(column, plan, tracker.kb))
         elif is_shown or not value.strip():
             sketch.append(statement_marker(column, is_stated=False))
-        sketch += [heard(value)] * is_shown if value.strip() else [EMPTY]
+        sketch += [encoder_text(value)] * is_shown if value.strip() else [EMPTY]
     return sketch

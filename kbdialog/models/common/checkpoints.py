@@ -10,7 +10,7 @@ from typing import Any
 from safetensors import SafetensorError
 from transformers.utils import cached_file
 
-from ..errors import InputError
+from ...errors import InputError
 
 _HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "revision", "subfolder", "token")
 

@@ -8,15 +8,15 @@ import regex
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers
 from transformers import PreTrainedTokenizerBase, TokenizersBackend
 
-from ..caching import RecentResults
-from ..data.replies import Fact
-from ..kb.text import WORD, fold
-from ..trie.row_paths import encode_as_text
+from ...caching import RecentResults
+from ...data.replies import Fact
+from ...kb.text import WORD, fold
+from ...trie.row_paths import encode_as_text
 
 _PIECE_PATTERN = r" ?'?\w+(?:['’]\w+)*| ?[^\s\w]|\s"
 _PIECE = re.compile(_PIECE_PATTERN)
 _CLITIC = re.compile(r" ?(n) ?['’] ?(t)\b| ?['’] ?(s|m|d|ll|re|ve)\b")
-_HEARD = regex.compile(rf"{WORD.pattern}|[?.,!]")
+_ENCODER_TOKEN = regex.compile(rf"{WORD.pattern}|[?.,!]")
 _ARTICLE = re.compile(r"(?<!\S)([Aa])n?$")
 _VOWEL_SOUND = re.compile(r"(?!eu|uni|us[eu]|one)[aeiou]|8|1[18]\b")
 _BINDS_RIGHT = tuple("([$€£¥#")
@@ -35,14 +35,14 @@ def words_of(sketch: Sketch) -> list[str]:
     return [part for part in sketch if not isinstance(part, Marker)]
 
 
-def heard(text: str) -> str:
+def encoder_text(text: str) -> str:
     """Text as an encoder reads it: without case, accents, apostrophes or odd spacing.
 
-    >>> heard("I don't care!"), heard("i do n't care !")
+    >>> encoder_text("I don't care!"), encoder_text("i do n't care !")
     (' i dont care !', ' i dont care !')
     """
     joined = _CLITIC.sub(lambda clitic: "".join(filter(None, clitic.groups())), fold(text))
-    return "".join(f" {word}" for word in _HEARD.findall(joined))
+    return "".join(f" {word}" for word in _ENCODER_TOKEN.findall(joined))
 
 
 def build_tokenizer(texts: Iterable[str], min_count: int) -> PreTrainedTokenizerBase:

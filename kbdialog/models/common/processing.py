@@ -12,11 +12,11 @@ import torch
 from torch import Tensor
 from transformers import AutoTokenizer, BatchFeature, PreTrainedTokenizerBase, ProcessorMixin
 
-from ..caching import RecentResults
-from ..data.dialogues import Dialogue, Message, parse_kb, parse_messages
-from ..errors import InputError
-from ..kb.knowledge_base import KnowledgeBase
-from ..kb.settings import SettingsSource
+from ...caching import RecentResults
+from ...data.dialogues import Dialogue, Message, parse_kb, parse_messages
+from ...errors import InputError
+from ...kb.knowledge_base import KnowledgeBase
+from ...kb.settings import SettingsSource
 from .checkpoints import (
     check_fingerprint,
     fingerprint,

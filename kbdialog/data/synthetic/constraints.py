@@ -12,7 +12,7 @@ from ...kb.schema import TableSchema
 from ...kb.table import Table
 from ...kb.text import NUMBER_WORDS
 from ...kb.values.tags import split_tags
-from .columns import Column
+from .columns import ColumnWords
 
 _COMPARISONS: Sequence[Operator] = (
     *("under", "over") * 3,
@@ -22,15 +22,20 @@ _COMPARISONS: Sequence[Operator] = (
 _SPELT = {value: word for word, value in NUMBER_WORDS.items() if word != "dozen"}
 
 
-class Wish(NamedTuple):
+class UserConstraint(NamedTuple):
     condition: Condition
     texts: Sequence[str]  # its value, or its two bounds, as the user types them
 
 
-def draw_wish(
-    rng: random.Random, table: Table, schema: TableSchema, column: Column, row: int, compares: bool
-) -> Wish | None:
-    """A wish that `row` is likely to meet. None where its cell is empty."""
+def draw_constraint(
+    rng: random.Random,
+    table: Table,
+    schema: TableSchema,
+    column: ColumnWords,
+    row: int,
+    compares: bool,
+) -> UserConstraint | None:
+    """A constraint that `row` is likely to meet. None where its cell is empty."""
     header, cell = column.header, table.record(row)[column.header]
     index = table.index(header)
     if index.column.type == "tags":
@@ -39,13 +44,13 @@ def draw_wish(
         return None
     if header not in schema.scales:
         is_excluded = compares and not column.is_flag and rng.random() < 0.03
-        return Wish(Condition(header, "not" if is_excluded else "is", key), [cell])
+        return UserConstraint(Condition(header, "not" if is_excluded else "is", key), [cell])
     amount = float(index.amounts[row])
     if np.isnan(amount):
         return None
     operator = rng.choice(_COMPARISONS) if compares and column.scale else "is"
     if operator == "is":
-        return Wish(Condition(header, "is", amount), [cell])
+        return UserConstraint(Condition(header, "is", amount), [cell])
     low, high = (_spell(rng, column, _beside(rng, column, amount, side)) for side in (-1, 1))
     texts = {"between": [low, high], "over": [low], "from": [low]}.get(operator, [high])
     # The condition is what the words will be read as: "after 7" may be morning or evening.
@@ -53,18 +58,18 @@ def draw_wish(
     bounds = [on_scale(q, schema.scales[header], index) or 0.0 for q in quantities]
     if len(bounds) < len(texts):
         return None
-    return Wish(
+    return UserConstraint(
         Condition(header, operator, (bounds[0], bounds[1]) if bounds[1:] else bounds[0]), texts
     )
 
 
-def _beside(rng: random.Random, column: Column, amount: float, side: int) -> float:
+def _beside(rng: random.Random, column: ColumnWords, amount: float, side: int) -> float:
     if column.scale == "time":
         return min(max(30 * round(amount / 30 + side * rng.randint(1, 6)), 0), 23 * 60)
     return float(f"{amount + side * rng.uniform(0.1, 0.6) * max(abs(amount), 2):.2g}")
 
 
-def _spell(rng: random.Random, column: Column, amount: float) -> str:
+def _spell(rng: random.Random, column: ColumnWords, amount: float) -> str:
     if column.scale == "time":
         hour, minute = divmod(int(amount), 60)
         clock = f"{hour % 12 or 12}{f':{minute}' if minute else ''}"

@@ -4,7 +4,7 @@ import random
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
-from ..errors import InputError
+from ...errors import InputError
 
 MAX_AGE = 7  # older messages share this age
 

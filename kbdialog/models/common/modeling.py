@@ -22,9 +22,9 @@ from transformers import (
 )
 from transformers.utils import ModelOutput
 
-from ..data.replies import Reply
-from ..errors import InputError
-from ..trie.row_paths import encode_as_text
+from ...data.replies import Reply
+from ...errors import InputError
+from ...trie.row_paths import encode_as_text
 from .checkpoints import check_fingerprint, read_checkpoint_file, take_upload_options, writing_to
 from .devices import whole_device_map
 from .processing import IGNORED, STATE_NAME, DialogueProcessor, pad

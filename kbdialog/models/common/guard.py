@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from transformers import LogitsProcessor
 
-from ..kb.text import DENIAL, NUMBER_WORDS, search_key
+from ...kb.text import DENIAL, NUMBER_WORDS, search_key
 from .vocabulary import Vocabulary
 
 # A reply may not spell even this much of a longer value, whose every start would take memory.

@@ -6,19 +6,19 @@ import numpy as np
 
 from ...kb.query import Order, select
 from ..acts import MAX_LISTED, Act, Move
-from .answers import Answers, Sketch
-from .wishes import Wish
+from .answers import Answers, ReplyTemplate
+from .constraints import UserConstraint
 
 _MOST_IN_OVERVIEW = 8
 
 
-class Desk:
+class Agent:
     """Holds the search and the rows discussed. Each method gives the next reply."""
 
     def __init__(self, answers: Answers, computes: bool) -> None:
         self.answers, self.table, self.schema = answers, answers.table, answers.schema
         self.computes = computes
-        self.wishes: dict[str, Wish] = {}
+        self.constraints: dict[str, UserConstraint] = {}
         self.order: Order | None = None
         self.focus: int | None = None
         self.listed: Sequence[int] = ()
@@ -28,13 +28,15 @@ class Desk:
         self.is_answered = False  # whether the latest search found something
 
     def matches(self) -> list[int]:
-        rows = select(self.table, [wish.condition for wish in self.wishes.values()])
+        rows = select(
+            self.table, [constraint.condition for constraint in self.constraints.values()]
+        )
         if self.order:
             rows = rows[np.argsort(self.order.costs(self.table, rows), kind="stable")]
         return rows.tolist()
 
     def text(self, act: Act) -> str:
-        return self.answers.text(act, list(self.wishes.values()), len(self.matches()))
+        return self.answers.text(act, list(self.constraints.values()), len(self.matches()))
 
     def offer(self, asked: Sequence[str] = ()) -> Act:
         if not (matches := self.matches()):
@@ -74,10 +76,10 @@ class Desk:
         """With no column asked for, an overview."""
         self.focus, self.asked = row, asked
         self.seen.add(row)
-        self.wishes = {
-            column: wish
-            for column, wish in self.wishes.items()
-            if wish.condition.holds_at(self.table, row)
+        self.constraints = {
+            column: constraint
+            for column, constraint in self.constraints.items()
+            if constraint.condition.holds_at(self.table, row)
         }
         overview = self.schema.columns[1 : _MOST_IN_OVERVIEW + 1]
         sketch = self.answers.about(row, asked or overview)
@@ -86,23 +88,23 @@ class Desk:
     def remark(self, wording: str) -> Act:
         return Act(self.answers.sentence(wording))
 
-    def _sentence(self, wording: str) -> Sketch:
-        has_query = self.computes and bool(self.wishes)
+    def _sentence(self, wording: str) -> ReplyTemplate:
+        has_query = self.computes and bool(self.constraints)
         return self.answers.sentence(wording, self.order and self.order.column, has_query)
 
     def _telling(self) -> list[str]:
         """The columns that show why a row was offered, where the stated query does not."""
         columns = [
             column
-            for column, wish in self.wishes.items()
-            if wish.condition.operator != "is" or not self.computes
+            for column, constraint in self.constraints.items()
+            if constraint.condition.operator != "is" or not self.computes
         ]
         return [*columns, self.order.column] if self.order else columns
 
-    def _found(self, move: Move, rows: Sequence[int], sketch: Sketch) -> Act:
+    def _found(self, move: Move, rows: Sequence[int], sketch: ReplyTemplate) -> Act:
         self.has_searched, self.is_answered, self.asked = True, move != "none", ()
         self.listed = rows if move in ("list", "rest") else ()
         self.focus = rows[0] if 0 < len(rows) <= 2 else None
         self.seen.update(rows)
-        conditions = [wish.condition for wish in self.wishes.values()]
+        conditions = [constraint.condition for constraint in self.constraints.values()]
         return Act(sketch, move, self.table.name, conditions, self.order, rows)

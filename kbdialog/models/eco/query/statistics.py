@@ -8,18 +8,18 @@ from ....kb.unknown_values import UnknownValues
 
 
 @dataclass
-class Lexicon:
+class CorpusStatistics:
     ordinary_words: list[str] = field(default_factory=list)  # never a misspelt or unknown value
     unknown_values: UnknownValues = field(default_factory=UnknownValues)
     shown_columns: list[str] = field(default_factory=list)  # so few values that they are words
     set_phrases: list[str] = field(default_factory=list)
     tool_fields: list[str] = field(default_factory=list)
     preferences: dict[str, dict[str, float]] = field(default_factory=dict)  # table, row's name
-    computes: bool = False  # taught by synthetic dialogues to count, list, compare and rank
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
-        return replace(cls(**stored), unknown_values=UnknownValues(**stored["unknown_values"]))
+        fields = {name: value for name, value in stored.items() if name != "computes"}
+        return replace(cls(**fields), unknown_values=UnknownValues(**stored["unknown_values"]))
 
     @cached_property
     def ordinary(self) -> frozenset[str]:

@@ -6,9 +6,9 @@ from typing import Any
 from huggingface_hub.dataclasses import strict
 from transformers import PreTrainedConfig
 
-from ..errors import check_format_version
-from ..kb.knowledge_base import KnowledgeBase
-from ..kb.schema import TableSchema, infer_schemas
+from ...errors import check_format_version
+from ...kb.knowledge_base import KnowledgeBase
+from ...kb.schema import TableSchema, infer_schemas
 
 FORMAT_VERSION = 1
 

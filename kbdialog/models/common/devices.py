@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from ..errors import InputError
+from ...errors import InputError
 
 _AUTOMATIC = (None, "auto", "balanced", "balanced_low_0", "sequential")
 

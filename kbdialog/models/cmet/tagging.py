@@ -18,12 +18,12 @@ from ...kb.mentions import Mention, MentionFinder, overlay
 from ...kb.table import Row
 from ...kb.text import FUNCTION_WORDS, WORD, fold, search_key, value_key
 from ...kb.unknown_values import UnknownValues
-from ..vocabulary import heard
+from ..common.vocabulary import encoder_text
 
 MAX_CELLS = 20_000
 # Trained checkpoints count on the least and greatest being marked among cells like "4 Mill Lane".
 _NUMBERED = re.compile(r"([1-9]\d*)[ _]?\D{1,12}")
-Value = tuple[str, str]  # a column, and the search key of a cell in it
+CellKey = tuple[str, str]  # a column, and the search key of a cell in it
 
 
 class Entity(NamedTuple):
@@ -43,10 +43,10 @@ class Utterance(NamedTuple):
 
 
 class Lexicon(NamedTuple):
-    """What it takes to hear a value that is not spelt as the table has it."""
+    """What it takes to find a value that is not spelt as the table has it."""
 
     ordinary_words: Collection[str]  # never a misspelt or shortened value
-    synonyms: Mapping[str, Value]
+    synonyms: Mapping[str, CellKey]
     unknown_values: UnknownValues
 
     @classmethod
@@ -55,7 +55,7 @@ class Lexicon(NamedTuple):
         return cls(frozenset(stored["ordinary_words"]), stored["synonyms"], unknown_values)
 
 
-class Reader:
+class EntityTagger:
     """One table, ready to be read beside conversations."""
 
     def __init__(
@@ -118,7 +118,9 @@ class Reader:
         tokens = []
         for part in split_at(message.content, self.find(message.content)):
             if isinstance(part, str):
-                tokens += [Entity(word, (), Fact(word, None)) for word in heard(part).split()]
+                tokens += [
+                    Entity(word, (), Fact(word, None)) for word in encoder_text(part).split()
+                ]
             else:
                 kinds = part.columns or (part.kind,)
                 fact = Fact(part.value, source, kinds[0] if part.columns else None)  # type: ignore[arg-type]

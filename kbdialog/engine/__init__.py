@@ -1,0 +1,1 @@
+"""The exact half of the assistant: queries, state, SQL and cited replies. It needs no torch."""
