@@ -3,6 +3,7 @@
 import copy
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
@@ -11,7 +12,11 @@ from transformers import Pipeline
 
 from .data.dialogues import Message
 from .data.replies import Reply
+from .engine.scope import Scope
+from .engine.snapshot import snapshot
+from .engine.source import Source, database_url
 from .errors import InputError
+from .kb.knowledge_base import KnowledgeBase
 from .kb.settings import SettingsSource, load_settings
 from .models.common.processing import as_batch, as_kb, is_batch, is_table_list
 
@@ -23,8 +28,9 @@ class KbDialoguePipeline(Pipeline):
     """Takes a string, a list of messages, or a list of conversations. A generator or a
     `KeyDataset` of conversations gives an iterator.
 
-    `kb=` swaps the table for one call; `settings=` says how to read such tables. Other keywords
-    go to `generate`. A reply is a dict of `text`, `rows` and `citations`.
+    `kb=` swaps the table for one call; `settings=` says how to read such tables. `scope=` limits
+    a call to some rows. Other keywords go to `generate`.
+    A reply is a dict of `text`, `rows` and `citations`.
     """
 
     # The model brings its processor.
@@ -40,7 +46,27 @@ class KbDialoguePipeline(Pipeline):
     ) -> None:
         super().__init__(model.eval(), processor=processor or model.processor, **kwargs)
         self.settings = None if settings is None else load_settings(settings)
-        self.kb = None if kb is None else as_kb(kb, self.settings)
+        self.kb = kb
+
+    @property
+    def kb(self) -> KnowledgeBase | None:
+        """A database's rows are copied again once they have changed."""
+        return snapshot(self._kb.view()) if isinstance(self._kb, Source) else self._kb
+
+    @kb.setter
+    def kb(self, kb: Any) -> None:
+        kb = Source(kb, self.settings) if database_url(kb) else kb
+        self._kb = kb if kb is None or isinstance(kb, Source) else as_kb(kb, self.settings)
+
+    def _tables(self, kb: Any, scope: Scope) -> Any:
+        if kb is not None and not is_table_list(kb):
+            kb = as_kb(kb, self.settings)
+        if scope is None:
+            return self.kb if kb is None else kb
+        whole = next(each for each in (kb, self._kb, self.processor.kb) if each is not None)
+        if is_table_list(whole):
+            raise InputError("A scope limits one table or database, and not a list of them.")
+        return snapshot((whole if isinstance(whole, Source) else _source_of(whole)).view(scope))
 
     def _sanitize_parameters(
         self, generate_kwargs: Mapping[str, Any] | None = None, **kwargs: Any
@@ -53,6 +79,7 @@ class KbDialoguePipeline(Pipeline):
         kb: Any = None,
         batch_size: int | None = None,
         num_workers: int | None = None,
+        scope: Scope = None,
         **kwargs: Any,
     ) -> Any:
         """The base class would pad single results together, and cannot batch their tables.
@@ -60,7 +87,7 @@ class KbDialoguePipeline(Pipeline):
         `num_workers` changes nothing: a worker would spend longer on copying the table's index
         than it could save on reading messages.
         """
-        kb = self.kb if kb is None else kb if is_table_list(kb) else as_kb(kb, self.settings)
+        kb = self._tables(kb, scope)
         size = batch_size or self._batch_size or _BATCH_SIZE
         options = self._forward_params | self._sanitize_parameters(**kwargs)[1]
         if isinstance(inputs, Iterator | Dataset):
@@ -101,6 +128,11 @@ class KbDialoguePipeline(Pipeline):
         model = copy.copy(self.model)
         model.processor = self.processor if self.kb is None else self.processor.with_kb(self.kb)
         model.save_pretrained(save_directory, **kwargs)
+
+
+@lru_cache(4)
+def _source_of(kb: KnowledgeBase) -> Source:
+    return Source(kb)
 
 
 def _items(source: Any) -> Iterator[Any]:

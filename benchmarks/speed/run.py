@@ -11,6 +11,7 @@ from kbdialog.cli.output import quiet_libraries
 
 PARTS = (
     "reading",
+    "queries",
     "training",
     "bart",
     "tries",

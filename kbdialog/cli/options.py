@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 Checkpoint = Annotated[str, Argument(help="A checkpoint's folder, or its repository on the Hub.")]
 OtherTable = Annotated[
-    list[Path] | None, Option(help="A table to use in place of the model's own.")
+    list[str] | None, Option(help="A file or a database, in place of the model's own table.")
 ]
 SettingsFile = Annotated[
     Path | None, Option(help="How to read the table: a file that `describe --output` wrote.")

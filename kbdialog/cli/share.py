@@ -29,7 +29,7 @@ def export(
     output: Annotated[Path, Option(help="A new folder for the data set.")],
     dataset: Annotated[str | None, Option(help="A benchmark's name.")] = None,
     dialogues: Annotated[Path | None, Option(help="Your chat logs, as JSON Lines.")] = None,
-    kb: Annotated[list[Path] | None, Option(help="The table that they share.")] = None,
+    kb: Annotated[list[str] | None, Option(help="The table that they share.")] = None,
     settings: SettingsFile = None,
 ) -> None:
     """Write a benchmark, or your dialogues, as a Parquet data set with a card."""

@@ -15,7 +15,7 @@ def train(
     model: Annotated[str, Option(help="eco or cmet.")],
     output: Annotated[Path, Option(help="A new folder for the checkpoint.")],
     dataset: Annotated[str | None, Option(help="A benchmark's name.")] = None,
-    kb: Annotated[list[Path] | None, Option(help="Your table. Repeat it for several.")] = None,
+    kb: Annotated[list[str] | None, Option(help="Your table. Repeat it for several.")] = None,
     dialogues: Annotated[Path | None, Option(help="Your chat logs, as JSON Lines.")] = None,
     key_column: Annotated[list[str] | None, Option(help="The column that names a row.")] = None,
     search_column: Annotated[list[str] | None, Option(help="A column to search by.")] = None,

@@ -1,6 +1,6 @@
 """How a knowledge base was read: as a report, and as a settings file to edit."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, get_args
 
 import tomli_w
@@ -8,7 +8,8 @@ import tomli_w
 from .column import Column
 from .knowledge_base import KnowledgeBase
 from .naming import naming_columns
-from .settings import FORMAT_VERSION, VALUE_TYPES, TableSettings, TextType
+from .references import Reference
+from .settings import FORMAT_VERSION, VALUE_TYPES, ColumnSettings, TableSettings, TextType
 from .table import Table
 from .text import printable
 
@@ -18,24 +19,27 @@ _PREFACE = f"""\
 # How kbdialog reads your tables. Edit this file, and pass it with --settings.
 # Whatever you delete is guessed again.
 #
-# A table also takes:  hidden, encoding, separator, header_row, keep_rows, skip_rows
+# A table also takes:  hidden, shared, encoding, separator, header_row, keep_rows, skip_rows
 # A column also takes: hidden, unit, decimal ("." or ","), date_order ("DMY", "MDY" or "YMD"),
-#                      clock ("m:ss" or "h:mm")
+#                      clock ("m:ss" or "h:mm"), references ("table.column", or false)
 # The types are {", ".join(get_args(TextType))},
 #               {", ".join(VALUE_TYPES)}.
 """
 
 
-def report(kb: KnowledgeBase) -> str:
-    lines = [line for table in kb.tables.values() for line in _report_table(table)]
+def report(kb: KnowledgeBase, references: Sequence[Reference] = (), is_sample: bool = False) -> str:
+    lines = [line for table in kb.tables.values() for line in _report_table(table, is_sample)]
+    lines += [
+        f"Reference: {r.table}.{r.name} -> {r.target}.{', '.join(r.keys)}" for r in references
+    ]
     lines += [f"Notice: {notice}" for notice in kb.notices()] or ["No notices."]
     return "\n".join(map(printable, lines))
 
 
-def _report_table(table: Table) -> Iterator[str]:
+def _report_table(table: Table, is_sample: bool) -> Iterator[str]:
     naming = naming_columns(table)
     named = f"named by {' and '.join(naming)}" if naming else "with no column that names them"
-    yield f"Table {table.name}: {len(table):,} rows, {named}"
+    yield f"Table {table.name}: {len(table):,} rows{' sampled' * is_sample}, {named}"
     rows = [("Column", "Type", "Role", "Examples")]
     for column in map(table.column, table.columns):
         kind = f"{column.type} ({column.unit})" if column.unit else column.type
@@ -52,12 +56,14 @@ def _examples(column: Column) -> str:
     return " | ".join(cut)
 
 
-def settings_file(kb: KnowledgeBase) -> str:
+def settings_file(kb: KnowledgeBase, references: Sequence[Reference] = ()) -> str:
     """A guess that the cells leave open is commented out, so that its notice stays."""
-    top = {"format_version": FORMAT_VERSION, "encoding": kb.settings.encoding}
+    top = {"format_version": FORMAT_VERSION, **kb.settings.given(), "tables": None}
     parts = [_PREFACE + _entries(top)]
     for name, given in kb.settings.tables.items():
-        parts += _table_sections(name, given, kb.tables.get(name))
+        own = (r for r in references if r.table == name and len(r.columns) == 1)
+        targets = {r.columns[0]: ColumnSettings(references=f"{r.target}.{r.keys[0]}") for r in own}
+        parts += _table_sections(name, given.with_guesses(targets), kb.tables.get(name))
     return "\n".join(parts)
 
 

@@ -28,6 +28,7 @@ class KnowledgeBase:
         self.tables: dict[str, Table] = {}
         self.remarks: list[str] = []  # about sheets that are no tables
         self.settings = Settings()  # as it was read with, hidden tables and columns included
+        self._unabridged: dict[str, Table] = {}  # the tables that have hidden columns
         for table in tables:
             if table.name in self.tables:
                 raise InputError(f"Two tables are named {table.name!r}.")
@@ -79,7 +80,16 @@ class KnowledgeBase:
         kb.remarks = list(filter(None, skipped.values()))
         read = {table.name: table.settings for table in tables}
         kb.settings = settings.model_copy(update={"tables": settings.tables | read})
+        kb._unabridged = {
+            table.name: table
+            for table in tables
+            if table.name in kb.tables and table is not kb.tables[table.name]
+        }
         return kb
+
+    def unabridged(self) -> dict[str, Table]:
+        """The tables with their hidden columns, which a scope or a join may use."""
+        return self.tables | self._unabridged
 
     def notices(self) -> list[str]:
         """All that was set aside, guessed or left unread."""

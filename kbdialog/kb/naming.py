@@ -1,4 +1,6 @@
-"""Which columns name a table's rows."""
+"""Which columns name a table's rows, and which tell them apart."""
+
+from operator import itemgetter
 
 from .column import Column
 from .table import Table
@@ -8,6 +10,7 @@ _FIRST_NAMES = frozenset(("firstname", "givenname", "forename", "fname", "first"
 _LAST_NAMES = frozenset(("lastname", "familyname", "surname", "lname", "last"))
 _NAME_WORDS = frozenset(("name", "title"))
 _LEADING_COLUMNS = 3
+MOST_IDENTIFYING_COLUMNS = 30
 _LEAST_FILLED_SHARE = 0.5
 _LEAST_DISTINCT_SHARE = 0.5
 
@@ -53,3 +56,20 @@ def _fitness(column: Column, table: Table) -> tuple[bool, ...]:
     is_varied = column.distinct > 0.8 * len(table)
     is_full = column.filled == len(table)
     return _is_called_a_name(column), is_early and is_words, is_early, is_varied, is_words, is_full
+
+
+def identifying_columns(table: Table) -> list[str]:
+    """The fewest that tell rows apart. Names and codes come first, since edits spare them."""
+    naming = naming_columns(table)
+    codes = [[name] for name in table.columns if table.column(name).type == "identifier"]
+    for names in (*(code for code in codes if code[0] == table.columns[0]), naming, *codes):
+        if names and _count_distinct(table, names) == len(table):
+            return names
+    others = sorted(table.columns, key=lambda name: table.column(name).type == "text")
+    names = list(dict.fromkeys([*naming, *others]))[:MOST_IDENTIFYING_COLUMNS]
+    most = _count_distinct(table, names)
+    return next(names[:n] for n in (2, 4, 8, 99) if _count_distinct(table, names[:n]) == most)
+
+
+def _count_distinct(table: Table, names: list[str]) -> int:
+    return len(set(map(itemgetter(*map(table.columns.index, names)), table.rows)))

@@ -36,10 +36,12 @@ class ColumnSettings(_Section):
     date_order: Literal["DMY", "MDY", "YMD"] | None = None
     clock: Literal["m:ss", "h:mm"] | None = None
     hidden: bool | None = None
+    references: str | Literal[False] | None = None  # "table.column", or False for none
 
 
 class TableSettings(_Section):
     hidden: bool | None = None
+    shared: bool | None = None
     encoding: str | None = None
     separator: str | None = Field(
         default=None, max_length=1, pattern=r'^[^"\r\n]?$'
@@ -62,6 +64,10 @@ class TableSettings(_Section):
 class Settings(_Section):
     format_version: int = FORMAT_VERSION
     encoding: str | None = None
+    only: list[str] | None = None  # a database's tables and views
+    refresh_seconds: float = Field(default=5, ge=0)
+    timeout_seconds: float = Field(default=10, gt=0, le=86_400)
+    row_limit: int = Field(default=10_000, ge=1)
     tables: dict[str, TableSettings] = {}
 
     @field_validator("format_version", mode="before")

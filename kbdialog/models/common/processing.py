@@ -14,6 +14,7 @@ from transformers import AutoTokenizer, BatchFeature, PreTrainedTokenizerBase, P
 
 from ...caching import RecentResults
 from ...data.dialogues import Dialogue, Message, parse_kb, parse_messages
+from ...engine.snapshot import read_whole
 from ...errors import InputError
 from ...kb.knowledge_base import KnowledgeBase
 from ...kb.settings import SettingsSource
@@ -188,9 +189,9 @@ def is_table_list(kb: Any) -> bool:
 
 
 def as_kb(kb: Any, settings: SettingsSource = None) -> KnowledgeBase:
-    """A table as the `kb` argument takes it: a file, records or a `KnowledgeBase`."""
+    """A table as the `kb` argument takes it: a file, a database, records or a `KnowledgeBase`."""
     if isinstance(kb, str | os.PathLike):
-        return KnowledgeBase.from_file(kb, settings=settings)
+        return read_whole([kb], settings)
     if isinstance(kb, KnowledgeBase):
         return kb
     if settings is not None or not isinstance(kb, list):

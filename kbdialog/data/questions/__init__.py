@@ -1,0 +1,1 @@
+"""Questions that people wrote about tables, with their SQL as our queries."""

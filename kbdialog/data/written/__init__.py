@@ -1,0 +1,1 @@
+"""Synthetic tables with model-written, model-labelled conversations. See `notation.md`."""

@@ -1,0 +1,1 @@
+"""Where rows are kept: files in DuckDB, or a database behind a SQLAlchemy URL."""

@@ -1,0 +1,1 @@
+"""Replies in English, from templates, with a citation for every value."""
