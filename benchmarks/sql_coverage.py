@@ -4,7 +4,6 @@ python benchmarks/sql_coverage.py FOLDER [SPLIT ...]
 """
 
 import argparse
-import re
 from collections import Counter
 from functools import cache
 from pathlib import Path
@@ -33,13 +32,10 @@ def outcome(convert, expected):
 
 def wikisql_outcomes(folder, split):
     questions, tables = wikisql.read_split(folder, split.partition("/")[2])
-    forms = {}
-    for question in questions:
-        forms.setdefault(question["table_id"], []).append(question["sql"])
-    for name, asked in forms.items():
+    for name, asked in wikisql.by_table(questions).items():
         table = wikisql.as_table(tables[name])
         with Source(KnowledgeBase([table])).view().connect() as session:
-            for form in asked:
+            for form in (question["sql"] for question in asked):
                 queries, expected = (
                     wikisql.as_queries(form, table),
                     wikisql.sqlite_rows(form, tables[name]),
@@ -70,7 +66,7 @@ def spider_outcomes(folder, split):
 
 
 def is_on_one_table(sql):
-    return len(set(re.findall(r"\b(?:from|join)\s+(\w+)", sql.lower()))) == 1
+    return len(spider.tables_of(sql)) == 1
 
 
 def main():

@@ -23,6 +23,9 @@ _HOMES = {
     "EcoConfig": "models.eco.configuration",
     "EcoProcessor": "models.eco.processing",
     "EcoForConditionalGeneration": "models.eco.modeling",
+    "TableParserConfig": "models.parser.configuration",
+    "TableParserProcessor": "models.parser.processing",
+    "TableParserForDialogue": "models.parser.modeling",
 }
 __all__ = list(_HOMES)
 
@@ -37,6 +40,9 @@ if TYPE_CHECKING:
     from .models.eco.configuration import EcoConfig as EcoConfig
     from .models.eco.modeling import EcoForConditionalGeneration as EcoForConditionalGeneration
     from .models.eco.processing import EcoProcessor as EcoProcessor
+    from .models.parser.configuration import TableParserConfig as TableParserConfig
+    from .models.parser.modeling import TableParserForDialogue as TableParserForDialogue
+    from .models.parser.processing import TableParserProcessor as TableParserProcessor
     from .trie.entity_trie import EntityTrie as EntityTrie
     from .trie.logits_processor import TrieLogitsProcessor as TrieLogitsProcessor
 

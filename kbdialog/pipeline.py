@@ -2,26 +2,33 @@
 
 import copy
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import datetime
 from functools import lru_cache
 from itertools import chain, islice
+from numbers import Real
 from typing import Any
 
 from torch.utils.data import Dataset
 from transformers import Pipeline
 
+from .caching import RecentResults
 from .data.dialogues import Message
 from .data.replies import Reply
+from .engine.engine import MAX_ROWS, Engine, check_max_rows
 from .engine.scope import Scope
-from .engine.snapshot import snapshot
+from .engine.snapshot import snapshot, whole_tables
 from .engine.source import Source, database_url
 from .errors import InputError
 from .kb.knowledge_base import KnowledgeBase
 from .kb.settings import SettingsSource, load_settings
 from .models.common.processing import as_batch, as_kb, is_batch, is_table_list
+from .models.parser.assistant import Assistant
+from .models.parser.conversation import reply_to
+from .models.parser.modeling import TableParserForDialogue
 
 TASK = "kb-dialogue"
-_BATCH_SIZE = 32
+_BATCH_SIZE, _OPEN_SOURCES = 32, 8
 
 
 class KbDialoguePipeline(Pipeline):
@@ -35,6 +42,9 @@ class KbDialoguePipeline(Pipeline):
 
     # The model brings its processor.
     _load_tokenizer = _load_processor = _load_image_processor = _load_feature_extractor = False
+
+    def __new__(cls, model: Any = None, *args: Any, **kwargs: Any) -> Any:
+        return super().__new__(ParserPipeline if isinstance(model, TableParserForDialogue) else cls)
 
     def __init__(
         self,
@@ -51,7 +61,7 @@ class KbDialoguePipeline(Pipeline):
     @property
     def kb(self) -> KnowledgeBase | None:
         """A database's rows are copied again once they have changed."""
-        return snapshot(self._kb.view()) if isinstance(self._kb, Source) else self._kb
+        return whole_tables(self._kb) if isinstance(self._kb, Source) else self._kb
 
     @kb.setter
     def kb(self, kb: Any) -> None:
@@ -128,6 +138,70 @@ class KbDialoguePipeline(Pipeline):
         model = copy.copy(self.model)
         model.processor = self.processor if self.kb is None else self.processor.with_kb(self.kb)
         model.save_pretrained(save_directory, **kwargs)
+
+
+class ParserPipeline(KbDialoguePipeline):
+    """What `KbDialoguePipeline` is for the parser, which has no table of its own.
+
+    A call takes `max_rows` and `min_confidence`. `clock` gives the time from which "last month"
+    is counted. A reply also has `status`, `result`, `query`, `sql`, `confidence` and `state`.
+    """
+
+    def __init__(self, *args: Any, clock: Callable[[], datetime] = datetime.now, **kwargs: Any):
+        self.clock, self._open = clock, RecentResults(self._source, _OPEN_SOURCES)
+        super().__init__(*args, **kwargs)
+
+    @property
+    def kb(self) -> KnowledgeBase | None:
+        return self._kb and whole_tables(self._kb)
+
+    @kb.setter
+    def kb(self, kb: Any) -> None:
+        self._kb: Any = None if kb is None else self._source(kb)
+
+    def _source(self, kb: Any) -> Source:
+        return kb if isinstance(kb, Source) else Source(kb, self.settings)
+
+    def _tables(self, kb: Any, scope: Scope) -> Any:
+        return self._kb if kb is None else kb
+
+    def __call__(self, inputs: Any, *args: Any, scope: Scope = None, **kwargs: Any) -> Any:
+        return super().__call__(inputs, *args, within=scope, **kwargs)
+
+    def run_single(self, conversations: Any, tables: Any, options: Any, _: Any) -> list[Any]:
+        kb, each = tables["kb"], len(conversations)
+        sources = list(map(self._open, kb)) if is_table_list(kb) else [self._opened(kb)] * each
+        pairs = zip(conversations, sources, strict=True)
+        return [self._reply(messages, source, **options) for messages, source in pairs]
+
+    def _opened(self, kb: Any) -> Source:
+        if kb is None:
+            raise InputError("The parser has no table of its own. Give one with `kb=`, or --kb.")
+        is_reusable = isinstance(kb, str | os.PathLike | KnowledgeBase)
+        return self._open(kb) if is_reusable else self._source(kb)
+
+    def _reply(
+        self,
+        messages: Any,
+        source: Source,
+        within: Scope = None,
+        max_rows: int = MAX_ROWS,
+        min_confidence: float | None = None,
+        **others: Any,
+    ) -> Any:
+        if others:
+            raise InputError(f"The parser writes no text, so it does not take `{min(others)}`.")
+        if not (
+            min_confidence is None
+            or (isinstance(min_confidence, Real) and 0 <= min_confidence <= 1)
+        ):
+            raise InputError("`min_confidence` must be a number from 0 to 1.")
+        assistant = Assistant(self.model, Engine(source, clock=self.clock), min_confidence)
+        return reply_to(assistant, messages, within, check_max_rows(max_rows))
+
+    def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
+        """The model alone. The table stays behind."""
+        self.model.save_pretrained(save_directory, **kwargs)
 
 
 @lru_cache(4)

@@ -85,10 +85,10 @@ def test_the_multi_gpu_config_loads():
     assert (config.distributed_type, config.mixed_precision) == ("MULTI_GPU", "bf16")
 
 
-def test_the_demo_prints_a_conversation(tmp_path, capsys):
-    demo = runpy.run_path(str(ROOT / "examples/demo.py"))
-    demo["main"](tmp_path, steps=2)
-    assert capsys.readouterr().out.count("bot: ") == len(demo["MESSAGES"])
+def test_the_demo_prints_a_conversation(monkeypatch, capsys):
+    run(monkeypatch, "demo.py")
+    printed = capsys.readouterr().out
+    assert printed.count("bot: ") == 6 and "555-0103" in printed
 
 
 def test_the_trie_example_answers_with_shops(tmp_path, monkeypatch, capsys):

@@ -29,6 +29,11 @@ def find(table, text, ordinary=None):
     return [(text[m.start : m.end], m.value) for m in finder.find(text) if m.columns]
 
 
+def test_an_accent_with_no_letter_is_no_word():
+    table = table_from_records("t", [{"Name": "12 kg lot"}, {"Name": "12 kg box"}])
+    assert find(table, "\u0301 12 kg lot \u0301 12", ()) == [("12 kg lot", "12 kg lot")]
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [

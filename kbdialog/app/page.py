@@ -13,7 +13,7 @@ from ..kb.files.records import table_from_records
 from ..kb.knowledge_base import KnowledgeBase
 from ..kb.table import Table
 from ..kb.text import search_key
-from ..pipeline import KbDialoguePipeline
+from ..pipeline import KbDialoguePipeline, ParserPipeline
 from .views import chat_html, notice_html, tables_html
 
 MOST_ROWS_EDITED = 2_000
@@ -28,7 +28,7 @@ class Visit:
 
 class Page:
     def __init__(self, bot: KbDialoguePipeline) -> None:
-        self.bot, self.kb = bot, bot.kb or bot.processor.kb
+        self.bot, self.kb = bot, bot.kb or getattr(bot.processor, "kb", KnowledgeBase())
         if not len(self.kb):
             raise InputError("This model has no table of its own. Give one with --kb.")
         bot("hello")  # reports an unusable table before the page opens
@@ -91,11 +91,15 @@ class Page:
 
     def _answer(self, visit: Visit, message: str) -> dict:
         history = [
-            {"role": role, "content": text}
+            each
             for asked, reply in visit.exchanges
-            for role, text in (("user", asked), ("assistant", reply["text"]))
+            for each in (
+                {"role": "user", "content": asked},
+                {"role": "assistant", "content": reply["text"], "state": reply.get("state")},
+            )
         ]
-        reply = self.bot([*history, {"role": "user", "content": message}], kb=visit.kb or self.kb)
+        kb = None if visit.kb is self.kb else visit.kb  # a database then keeps its references
+        reply = self.bot([*history, {"role": "user", "content": message}], kb=kb)
         visit.exchanges.append((message, reply))
         tables = tables_html(visit.kb or self.kb, reply)
         return {self.chat: chat_html(visit.exchanges), self.message: "", self.tables: tables}
@@ -134,7 +138,8 @@ class Page:
             h for table in kb.tables.values() for h in table.columns if search_key(h) not in known
         ]
         notice = f"Now answering from {len(kb):,} rows."
-        notice += f" Ignoring new columns: {', '.join(extra)}." if extra else ""
+        if extra and not isinstance(self.bot, ParserPipeline):
+            notice += f" Ignoring new columns: {', '.join(extra)}."
         return {
             self.notice: notice_html(notice),
             self.tables: tables_html(kb),

@@ -9,7 +9,7 @@ from ..kb.table import Table
 from ..kb.text import search_key
 
 MOST_ROWS_SHOWN = 200
-_SOURCES = {"count": "counted", "tool": "from a tool", "user": "your words"}
+_SOURCES = {"count": "counted", "computed": "computed", "tool": "from a tool", "user": "your words"}
 
 
 def chat_html(exchanges: Sequence[tuple[str, Reply]]) -> str:

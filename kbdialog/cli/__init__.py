@@ -5,7 +5,7 @@ import sys
 import typer
 
 from ..errors import InputError
-from . import chat, describe, evaluate, serve, share, train
+from . import ask, chat, describe, evaluate, serve, share, train
 
 app = typer.Typer(
     help="Give it a table, get a small assistant that answers from that table.",
@@ -14,6 +14,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(ask.ask)
 app.command()(describe.describe)
 app.command()(train.train)
 app.command()(evaluate.evaluate)

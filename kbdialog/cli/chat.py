@@ -4,7 +4,7 @@ import io
 import json
 import sys
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -15,7 +15,7 @@ from .output import show_reply
 
 
 def chat(
-    checkpoint: Checkpoint,
+    checkpoint: Checkpoint = None,
     kb: OtherTable = None,
     as_json: Annotated[bool, Option("--json", help="Print each reply as a line of JSON.")] = False,
     revision: Revision = None,
@@ -28,7 +28,7 @@ def chat(
         raise InputError("Standard input is closed, so no message can be read.")
     bot = open_pipeline(checkpoint, kb, settings, device, revision=revision, token=token)
     bot("hello")  # indexes the table, and reports an unusable one before anything is typed
-    history: list[dict[str, str]] = []
+    history: list[dict[str, Any]] = []
     for line in _typed_lines():
         message = {"role": "user", "content": line}
         try:
@@ -38,7 +38,8 @@ def chat(
             if as_json:  # a program counts on one line for each of its own
                 print(json.dumps({"error": str(error)}), flush=True)
             continue
-        history += [message, {"role": "assistant", "content": reply["text"]}]
+        answer = {"role": "assistant", "content": reply["text"], "state": reply.get("state")}
+        history = [answer] if answer["state"] else [*history, message, answer]
         print(json.dumps(reply) if as_json else show_reply(reply), flush=True)
 
 

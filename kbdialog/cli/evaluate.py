@@ -1,8 +1,9 @@
 """`kbdialog evaluate`."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -10,9 +11,13 @@ from ..errors import InputError
 from .options import Device
 from .output import quiet_libraries
 
+_QUESTION_SETS = ("wikisql", "spider", "sparc", "cosql", "sgd", "refusals")
+
 
 def evaluate(
-    dataset: Annotated[str, Option(help="A benchmark's name.")],
+    dataset: Annotated[
+        str, Option(help=f"A benchmark's name. The parser's: {', '.join(_QUESTION_SETS)}.")
+    ],
     checkpoint: Annotated[str | None, Option(help="A model to write the replies.")] = None,
     predictions: Annotated[Path | None, Option(help="Replies to score, one line a turn.")] = None,
     split: Annotated[str, Option(help="train, validation (or dev), or test.")] = "test",
@@ -24,6 +29,11 @@ def evaluate(
     device: Device = None,
 ) -> None:
     """Score a checkpoint, or a file of replies, on a benchmark."""
+    if dataset in _QUESTION_SETS:
+        if predictions or save_predictions or protocol:
+            raise InputError(f"{dataset} is scored by running a parser, under one protocol.")
+        scores = _score_questions(dataset, split, checkpoint, device)
+        return _report({"dataset": dataset, "split": split}, scores, as_json)
     if (checkpoint is None) == (predictions is None):
         raise InputError("Give either --checkpoint or --predictions.")
     if save_predictions and save_predictions.exists():
@@ -42,12 +52,28 @@ def evaluate(
         save_predictions.parent.mkdir(parents=True, exist_ok=True)
         save_predictions.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
 
-    scores = evaluation.score(lines)
     setting = {"dataset": dataset, "split": evaluation.split, "protocol": evaluation.protocol}
+    return _report(setting, evaluation.score(lines), as_json)
+
+
+def _score_questions(dataset: str, split: str, checkpoint: str | None, device: str | None) -> Any:
+    from ..models.classes import load_model
+    from ..models.common.devices import choose_device
+    from ..models.parser.modeling import SHIPPED, TableParserForDialogue
+    from ..training.parser.evaluation import score_questions
+
+    quiet_libraries()
+    model = load_model(checkpoint or str(SHIPPED)).to(choose_device(device))
+    if not isinstance(model, TableParserForDialogue):
+        raise InputError(f"{checkpoint} was trained for one table, and {dataset} needs a parser.")
+    return score_questions(model, dataset, split)
+
+
+def _report(setting: dict[str, str], scores: Mapping[str, Any], as_json: bool) -> None:
     if as_json:
-        print(json.dumps(setting | scores))
+        print(json.dumps({**setting, **scores}))
         return
     print(", ".join(f"{name} {value}" for name, value in setting.items()))
     for name, score in scores.items():
         for part, value in score.items() if isinstance(score, dict) else [("", score)]:
-            print(f"{f'{name} {part}':<34}{value:7.2f}")
+            print(f"{f'{name} {part} ':<34}{value:7.2f}")

@@ -19,18 +19,23 @@ def open_tables(kb: Sequence[str] | None, settings: Path | None) -> Any:
 
 
 def open_pipeline(
-    checkpoint: str,
+    checkpoint: str | None,
     kb: Sequence[str] | None,
     settings: Path | None,
     device: str | None,
     **hub_options: Any,
 ) -> Any:
-    from ..engine.source import Source, database_url
+    if not (checkpoint or kb):
+        raise InputError("Give a table with --kb, or a checkpoint that has its own.")
+    from ..engine.source import Source
+
+    # Before the slow imports, so that a fault in the table is reported at once.
+    source = Source(kb, settings) if kb else open_tables(kb, settings) or None
     from ..models.classes import load_model
     from ..models.common.devices import choose_device
+    from ..models.parser.modeling import SHIPPED
     from ..pipeline import KbDialoguePipeline
 
     quiet_libraries()
-    chosen = choose_device(device)
-    table = Source(kb, settings) if kb and database_url(kb) else open_tables(kb, settings) or None
-    return KbDialoguePipeline(load_model(checkpoint, **hub_options), kb=table, device=chosen)
+    chosen, model = choose_device(device), load_model(checkpoint or str(SHIPPED), **hub_options)
+    return KbDialoguePipeline(model, kb=source, device=chosen)

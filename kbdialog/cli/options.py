@@ -5,9 +5,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-Checkpoint = Annotated[str, Argument(help="A checkpoint's folder, or its repository on the Hub.")]
+Checkpoint = Annotated[
+    str | None,
+    Argument(help="A folder, or a repository on the Hub. By default, the pretrained parser."),
+]
 OtherTable = Annotated[
-    list[str] | None, Option(help="A file or a database, in place of the model's own table.")
+    list[str] | None, Option(help="A file or a database. It replaces a model's own table.")
 ]
 SettingsFile = Annotated[
     Path | None, Option(help="How to read the table: a file that `describe --output` wrote.")

@@ -11,7 +11,7 @@ from .options import Checkpoint, Device, OtherTable, Revision, SettingsFile, Tok
 
 
 def serve(
-    checkpoint: Checkpoint,
+    checkpoint: Checkpoint = None,
     kb: OtherTable = None,
     port: Annotated[int | None, Option(min=1, max=65535, help="By default, a free one.")] = None,
     revision: Revision = None,

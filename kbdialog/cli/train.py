@@ -1,5 +1,6 @@
 """`kbdialog train`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +13,7 @@ from .output import quiet_libraries
 
 
 def train(
-    model: Annotated[str, Option(help="eco or cmet.")],
+    model: Annotated[str, Option(help="eco, cmet or parser.")],
     output: Annotated[Path, Option(help="A new folder for the checkpoint.")],
     dataset: Annotated[str | None, Option(help="A benchmark's name.")] = None,
     kb: Annotated[list[str] | None, Option(help="Your table. Repeat it for several.")] = None,
@@ -31,10 +32,19 @@ def train(
     settings: SettingsFile = None,
 ) -> None:
     """Train a model, and keep the checkpoint that does best on dev."""
+    if model == "parser":
+        if dataset or kb or dialogues or key_column or search_column or ignore_column or settings:
+            raise InputError("The parser is trained for all tables at once. Give only --output.")
+        from ..training.parser.train import train_parser
+
+        quiet_libraries()
+        return train_parser(recipe, output, seed, max_steps, resume, device)
     if bool(dataset) == bool(kb or dialogues):
         raise InputError("Give either --dataset, or your own --kb, --dialogues or both.")
     if not (dataset or dialogues or synthetic):
         raise InputError("With --no-synthetic there is nothing to learn from. Give --dialogues.")
+    if kb and not dialogues:
+        print("To just ask a table, you need no training: kbdialog chat --kb FILE", file=sys.stderr)
     from ..data.dialogues import read_dialogues
     from ..training import train as training
     from ..training.corpus import Corpus
@@ -56,3 +66,4 @@ def train(
     else:
         corpus = Corpus.from_dialogues(table, read_dialogues(dialogues) if dialogues else ())
     training.train(chosen, corpus, output, seed, max_steps, resume, device)
+    return None

@@ -1,5 +1,6 @@
 """What a message asks, tied to its own words. The parser learns and predicts these."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -61,6 +62,7 @@ class Frame:
     Args:
         table: The one whose rows are listed or totalled.
         is_either: The conditions on different columns are joined by "or".
+        unknown: The fields that its label does not settle.
     """
 
     message: str
@@ -76,6 +78,7 @@ class Frame:
     group: dict[Slot, str | None] = field(default_factory=dict)
     sort: Sort | None = None
     rank: str | int | None = None
+    unknown: Sequence[str] = ()
 
     def words(self, mention: Mention) -> str:
         return self.message[mention.start : mention.end]

@@ -18,6 +18,8 @@ def apply(state: State, edit: Edit, schema: Schema) -> State:
         return state.adrift() if edit.names_other else state
     if edit.choose is not None:
         queries = [_chosen(state, edit.choose)]
+    elif state.is_lost and not edit.fresh and edit.refer != "it":
+        raise Declined("lost")
     elif edit.more:
         queries = [_next_page(state)]
     else:
@@ -25,7 +27,7 @@ def apply(state: State, edit: Edit, schema: Schema) -> State:
         queries = [_asking(query.but(where=merge(query, edit, schema)), edit) for query in starts]
     if len(queries) > 1:
         raise Ambiguous(queries)
-    return state.but(query=queries[0], options=())
+    return state.but(query=queries[0], options=(), is_lost=False)
 
 
 def _chosen(state: State, number: int) -> Query:

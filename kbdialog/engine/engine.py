@@ -7,13 +7,21 @@ from typing import Any
 from ..errors import InputError
 from ..kb.settings import SettingsSource
 from .query import Query
-from .replies import Reply
+from .refusals import Declined
+from .replies import Reply, compose
 from .scope import Scope
 from .source import Source
 from .state import Edit, Option, State
 from .turn import Turn
+from .wording.guidance import refusal
 
 MAX_ROWS = 10
+
+
+def check_max_rows(max_rows: Any) -> int:
+    if isinstance(max_rows, bool) or not isinstance(max_rows, int) or max_rows < 1:
+        raise InputError("`max_rows` must be a whole number, of at least 1.")
+    return max_rows
 
 
 class Engine:
@@ -41,14 +49,16 @@ class Engine:
         max_rows: int = MAX_ROWS,
     ) -> Reply:
         """Several edits are the readings of one message, between which the user must choose."""
-        if isinstance(max_rows, bool) or not isinstance(max_rows, int) or max_rows < 1:
-            raise InputError("`max_rows` must be a whole number, of at least 1.")
         if not isinstance(state, State):
             state = State() if state is None else State.from_json(state)
-        limit = min(max_rows, self.source.settings.row_limit)
+        limit = min(check_max_rows(max_rows), self.source.settings.row_limit)
         with self.source.view(scope).connect() as session:
             turn = Turn(session, state, self.clock(), limit)
             return turn.respond([edit] if isinstance(edit, Edit) else edit)
+
+    def decline(self, reason: Declined, state: State, scope: Scope = None) -> Reply:
+        """For a message that could not be made into an edit."""
+        return compose(refusal(self.source.view(scope).schema, reason), "decline", state)
 
     def answer(
         self, query: Query | Mapping[str, Any], scope: Scope = None, max_rows: int = MAX_ROWS

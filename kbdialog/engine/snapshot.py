@@ -24,6 +24,12 @@ def read_whole(places: Sequence[Any], settings: SettingsSource) -> KnowledgeBase
         return snapshot(source.view())
 
 
+def whole_tables(source: Source) -> KnowledgeBase:
+    """Files are in memory already."""
+    view = source.view()
+    return view.backend.sample if view.backend.is_in_memory else snapshot(view)
+
+
 def snapshot(view: View) -> KnowledgeBase:
     if view.snapshot is None:
         with view.connect() as session:

@@ -34,6 +34,7 @@ class State(Versioned):
         total: How many that list has on all its pages.
         focus: The one row or group under discussion.
         is_adrift: A declined message named another row, so "it" and "them" mean nothing yet.
+        is_lost: The last question was not understood, so a follow-up to it would answer another.
         options: The answers to an open question.
     """
 
@@ -43,6 +44,7 @@ class State(Versioned):
     page_length: Annotated[int, Field(ge=0, le=10**9)] = 0
     focus: Identity | None = None
     is_adrift: bool = False
+    is_lost: bool = False
     options: Annotated[tuple[Option, ...], FEW] = ()
 
     @property

@@ -91,7 +91,7 @@ class Turn:
         if not (query.lists_rows or query.group):
             return State(query=query, focus=earlier.focus if edit.refer == "it" else None)
         shown = [identity(self.schema, query, item) for item in items if len(items) <= MAX_ITEMS]
-        focus = shown[0] if result.total == 1 and shown else None
+        focus = shown[0] if len(shown) == 1 else None
         if focus and edit.refer not in (None, "them") and len(earlier.shown) > 1:
             return earlier.but(query=query, focus=focus, options=(), page_length=earlier.total)
         return State(

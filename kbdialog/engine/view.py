@@ -27,7 +27,9 @@ class View:
         ]
         self.schema = Schema({name: whole.tables[name] for name in self._tests}, joins)
         self._values: dict[tuple[str, str], ColumnValues | None] = {}
+        # What the models make of these rows, kept until they change.
         self.snapshot: KnowledgeBase | None = None
+        self.catalog: Any = None
 
     def rows(self, table: str, is_renamed: bool = False) -> sa.FromClause:
         """`is_renamed` is for a statement that reads the table a second time."""
@@ -49,7 +51,7 @@ class View:
 
     def forget(self) -> None:
         """A column that was too large stays so, or each refresh would scan it again."""
-        self.snapshot = None
+        self.snapshot = self.catalog = None
         self._values = {place: None for place, known in list(self._values.items()) if not known}
 
     def _read_values(self, table: str, name: str) -> ColumnValues | None:

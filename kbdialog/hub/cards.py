@@ -22,6 +22,15 @@ _LABELS = {
     "score": "Score",
     "consistency": "Consistency",
 }
+_PARSER_CREDITS = {
+    "written": ("Model-written, model-labelled conversations about synthetic tables", "Apache-2.0"),
+    "simulated": ("Our grammar, on the same tables", "Apache-2.0"),
+    "wikisql": ("WikiSQL (Zhong, Xiong and Socher)", "BSD-3-Clause"),
+    "spider": ("Spider (Yu et al.), with Spider-Syn (Gan et al.)", "CC BY-SA 4.0"),
+    "cosql": ("CoSQL (Yu et al.)", "CC BY-SA 4.0"),
+    "sgd": ("Schema-Guided Dialogue, with SGD-X (Rastogi et al.; Lee et al.)", "CC BY-SA 4.0"),
+    "clinc": ("CLINC150 (Larson et al.)", "CC BY 3.0"),
+}
 
 
 def model_card(record: dict[str, Any], folder: str) -> ModelCard:
@@ -54,6 +63,27 @@ def model_card(record: dict[str, Any], folder: str) -> ModelCard:
         has_slots=any(map(recipe["model"].get, ("query_first", "values_only_memory"))),
         **settings,
         **result,
+    )
+
+
+def parser_card(record: Mapping[str, Any], base: str, folder: str | None = None) -> ModelCard:
+    """Without a folder, it is for the checkpoint that ships with the package."""
+    settings = record["settings"]
+    words = ["kbdialog", "train", "--model", "parser", "--recipe", settings["recipe"]["name"]]
+    words += ["--max-steps", str(settings["max_steps"])] if settings["max_steps"] else []
+    words += ["--seed", str(settings["seed"]), "--output", folder or "runs/parser"]
+    return ModelCard.from_template(
+        ModelCardData(
+            library_name="kbdialog", language="en", license="cc-by-sa-4.0", tags=["kb-dialogue"]
+        ),
+        template_str=_template("parser_card"),
+        name=_as_text(Path(folder).name if folder else "kbdialog parser"),
+        base=base,
+        folder=folder,
+        command=shlex.join(words),
+        turns=settings["recipe"]["turns"],
+        credits=_PARSER_CREDITS,
+        result=record["result"],
     )
 
 

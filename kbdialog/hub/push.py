@@ -5,6 +5,7 @@ import re
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from httpx2 import HTTPError
 from huggingface_hub import HfApi, ModelCard
@@ -12,6 +13,7 @@ from yaml import YAMLError
 
 from ..errors import InputError
 from ..models.classes import load_model
+from ..models.common.modeling import DialogueModel
 from .cards import plain_card
 
 
@@ -34,9 +36,7 @@ def push(
             files = ", ".join(sorted(file.name for file in Path(scratch).iterdir()))
             announce(
                 f"Uploading to the {'public' if is_public else 'private'} repository "
-                f"{address.repo_id}: {files}.\n"
-                f"They hold the whole table ({len(model.processor.kb):,} rows), and a vocabulary "
-                "of words from the training dialogues."
+                f"{address.repo_id}: {files}.\n{_contents(model)}"
             )
             api.upload_folder(repo_id=address.repo_id, folder_path=scratch)
         except InputError:
@@ -44,6 +44,15 @@ def push(
         except (HTTPError, ValueError, RuntimeError) as error:  # the last is a failed LFS upload
             raise InputError(f"Cannot upload to {repo_id}: {error}") from error
     return str(address)
+
+
+def _contents(model: Any) -> str:
+    if not isinstance(model, DialogueModel):
+        return "They hold no table."
+    return (
+        f"They hold the whole table ({len(model.processor.kb):,} rows), and a vocabulary "
+        "of words from the training dialogues."
+    )
 
 
 def _check_card(folder: Path, repo_id: str, model_name: str) -> None:
@@ -69,4 +78,6 @@ def _card(folder: Path, repo_id: str, model_name: str) -> str:
     if not (folder / "README.md").is_file():
         return str(plain_card(model_name, repo_id))
     text = (folder / "README.md").read_text(encoding="utf-8-sig")
-    return re.sub(r'(?<=pipeline\("kb-dialogue", model=)".*"', json.dumps(repo_id), text)
+    return re.sub(
+        r'(?<=pipeline\("kb-dialogue", model=)"(?:[^"\\]|\\.)*"', json.dumps(repo_id), text
+    )

@@ -158,7 +158,8 @@ class MentionFinder:
 
     def find(self, text: str) -> list[Mention]:
         """The longest mentions, left to right, without overlaps."""
-        words = [_Word(word.start(), word.end(), fold(word[0])) for word in WORD.finditer(text)]
+        # A lone accent folds to nothing.
+        words = [_Word(w.start(), w.end(), f) for w in WORD.finditer(text) if (f := fold(w[0]))]
         keys = [word.key for word in words]
         joined, offsets = "".join(keys), [0, *accumulate(map(len, keys))]
         mentions, position = [], 0

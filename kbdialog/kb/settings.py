@@ -68,6 +68,7 @@ class Settings(_Section):
     refresh_seconds: float = Field(default=5, ge=0)
     timeout_seconds: float = Field(default=10, gt=0, le=86_400)
     row_limit: int = Field(default=10_000, ge=1)
+    min_confidence: float | None = Field(default=None, ge=0, le=1)
     tables: dict[str, TableSettings] = {}
 
     @field_validator("format_version", mode="before")

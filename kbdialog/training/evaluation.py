@@ -13,7 +13,7 @@ from ..metrics.gpt_ke import GptKe
 from ..metrics.protocol import Scores
 from ..metrics.q_tod import QTod
 from ..models.common.modeling import DialogueModel
-from ..pipeline import KbDialoguePipeline
+from ..pipeline import KbDialoguePipeline, ParserPipeline
 
 METRICS = {"df-net": DfNet, "gpt-ke": GptKe, "q-tod": QTod}
 _SPLITS = {"train": "train", "validation": "validation", "dev": "validation", "test": "test"}
@@ -48,6 +48,8 @@ class Evaluation:
         order = sorted(range(len(turns)), key=lambda i: (len(turns[i][1]) // 10, len(turns[i][0])))
         histories, kbs = ([turns[turn][part] for turn in order] for part in range(2))
         pipeline = KbDialoguePipeline(model, device=model.device, batch_size=64)
+        if isinstance(pipeline, ParserPipeline):
+            options = {"max_rows": 1} | options  # a reply that lists many rows would name any
         replies = dict(zip(order, pipeline(histories, kb=kbs, **options), strict=True))
         return [self.benchmark.spell(replies[turn]) for turn in range(len(turns))]
 

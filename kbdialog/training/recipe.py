@@ -43,16 +43,16 @@ class Recipe:
 def load_recipe(model_name: str, name: str, dataset: str | None = None) -> Recipe:
     """A built-in recipe, or a file that changes one. `[datasets.NAME]` holds per-data changes."""
     config_class = model_class(model_name).config_class
-    settings = _read(model_name, name, dataset)
-    _check_keys(settings, _SECTIONS, name, "")
+    settings = read_recipe(model_name, name, dataset)
+    check_keys(settings, _SECTIONS, name, "")
     recipe = Recipe(model_name, name, *(settings.get(section, {}) for section in _SECTIONS))
-    _check_keys(recipe.simulation, ("turns", "computes"), name, "simulation.")
-    _check_number(recipe.simulation, "simulation.turns", name, whole=True, least=0)
-    _check_keys(recipe.optimizer, _OPTIMIZER_KEYS, name, "optimizer.")
-    _check_number(recipe.optimizer, "optimizer.embedding_learning_rate", name, least=0)
-    _check_keys(recipe.model, _field_names(config_class), name, "model.")
+    check_keys(recipe.simulation, ("turns", "computes"), name, "simulation.")
+    check_number(recipe.simulation, "simulation.turns", name, whole=True, least=0)
+    check_keys(recipe.optimizer, _OPTIMIZER_KEYS, name, "optimizer.")
+    check_number(recipe.optimizer, "optimizer.embedding_learning_rate", name, least=0)
+    check_keys(recipe.model, field_names(config_class), name, "model.")
     _settle_generation(recipe.generation, name)
-    _check_keys(recipe.training, _field_names(TrainingArguments), name, "training.")
+    check_keys(recipe.training, field_names(TrainingArguments), name, "training.")
     if recipe.training.get("label_smoothing_factor"):
         raise InputError(
             f"Recipe {name}: `training.label_smoothing_factor` would drop all but the reply's "
@@ -60,9 +60,9 @@ def load_recipe(model_name: str, name: str, dataset: str | None = None) -> Recip
         )
     if isinstance(backbone := recipe.model.get("backbone"), dict):
         family = backbone.get("model_type", "bart")
-        _check_keys({family: None}, ("bart", "t5"), name, "model.backbone.model_type = ")
-        _check_keys(
-            backbone, ["model_type", *_field_names(CONFIG_MAPPING[family])], name, "model.backbone."
+        check_keys({family: None}, ("bart", "t5"), name, "model.backbone.model_type = ")
+        check_keys(
+            backbone, ["model_type", *field_names(CONFIG_MAPPING[family])], name, "model.backbone."
         )
     recipe.config()
     return recipe
@@ -70,9 +70,9 @@ def load_recipe(model_name: str, name: str, dataset: str | None = None) -> Recip
 
 def _settle_generation(generation: Settings, name: str) -> None:
     """Transformers would object only at the first save."""
-    _check_keys(generation, ("num_beams", "length_penalty"), name, "generation.")
-    _check_number(generation, "generation.num_beams", name, whole=True, least=1)
-    _check_number(generation, "generation.length_penalty", name)
+    check_keys(generation, ("num_beams", "length_penalty"), name, "generation.")
+    check_number(generation, "generation.num_beams", name, whole=True, least=1)
+    check_number(generation, "generation.length_penalty", name)
     if generation.get("num_beams", 1) == 1:
         generation.pop("length_penalty", None)  # it ranks beams, and may come from the base recipe
 
@@ -82,7 +82,7 @@ def _built_in(model_name: str) -> dict[str, Path]:
     return {path.stem.removeprefix(f"{model_name}-"): path for path in paths}
 
 
-def _read(model_name: str, name: str, dataset: str | None) -> Settings:
+def read_recipe(model_name: str, name: str, dataset: str | None) -> Settings:
     built_in = _built_in(model_name)
     try:
         settings = tomllib.loads(built_in.get(name, Path(name)).read_text(encoding="utf-8-sig"))
@@ -92,10 +92,10 @@ def _read(model_name: str, name: str, dataset: str | None) -> Settings:
         ) from error
     base: Settings = {}
     if (base_name := settings.pop("base", None if name in built_in else "default")) is not None:
-        _check_keys({str(base_name): None}, built_in, name, "base = ")
-        base = _read(model_name, base_name, dataset)
+        check_keys({str(base_name): None}, built_in, name, "base = ")
+        base = read_recipe(model_name, base_name, dataset)
     per_dataset = settings.pop("datasets", {})
-    _check_keys(per_dataset, [*BENCHMARKS, SYNTHETIC], name, "datasets.")
+    check_keys(per_dataset, [*BENCHMARKS, SYNTHETIC], name, "datasets.")
     return _merge(_merge(base, settings), per_dataset.get(dataset, {}))
 
 
@@ -109,11 +109,11 @@ def _merge(base: Settings, changes: Settings) -> Settings:
     return merged
 
 
-def _field_names(cls: Any) -> list[str]:
+def field_names(cls: Any) -> list[str]:
     return [field.name for field in fields(cls)]
 
 
-def _check_number(
+def check_number(
     section: Settings, path: str, recipe: str, whole: bool = False, least: int | None = None
 ) -> None:
     if (value := section.get(path.rpartition(".")[2])) is None:
@@ -125,7 +125,7 @@ def _check_number(
         raise InputError(f"Recipe {recipe}: `{path}` must be {wanted}{bound}.")
 
 
-def _check_keys(settings: Mapping[str, Any], known: Collection[str], recipe: str, at: str) -> None:
+def check_keys(settings: Mapping[str, Any], known: Collection[str], recipe: str, at: str) -> None:
     """Configs accept misspelt keywords in silence, so recipes are checked here."""
     if not isinstance(settings, Mapping):
         raise InputError(f"Recipe {recipe}: `{at.rstrip('.')}` must be a [section].")

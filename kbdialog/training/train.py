@@ -3,8 +3,8 @@
 import os
 import platform
 import time
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -39,6 +39,12 @@ def train(
     device: str | None = None,
 ) -> DialogueModel:
     """Leave the checkpoint that did best on dev in `output`, with a record and a card."""
+    with claimed(output, device) as (folder, chosen):
+        return _train(recipe, corpus, folder, seed, max_steps, resume, chosen)
+
+
+@contextmanager
+def claimed(output: Path, device: str | None) -> Iterator[tuple[RunFolder, torch.device]]:
     chosen, folder = choose_device(device), RunFolder(output)
     if chosen.index:
         raise InputError(
@@ -47,7 +53,7 @@ def train(
         )
     # The ranks of one launch share the folder, so the first holds it for all.
     with folder.claim() if int(os.environ.get("RANK", 0)) == 0 else nullcontext():
-        return _train(recipe, corpus, folder, seed, max_steps, resume, chosen)
+        yield folder, chosen
 
 
 def _train(
@@ -70,7 +76,8 @@ def _train(
     if not (corpus.train or recipe.simulation.get("turns")):
         raise InputError(f"Recipe {recipe.name} makes no synthetic dialogues. Give --dialogues.")
     corpus = corpus.with_synthetic(recipe, seed)
-    arguments = _arguments(recipe, corpus, folder, seed, max_steps, device)
+    selected_on = ("mean" if corpus.evaluation else "loss") if corpus.dev else None
+    arguments = training_arguments(recipe, selected_on, folder, seed, max_steps, device)
 
     set_seed(seed)
     cls = model_class(recipe.model_name)
@@ -105,7 +112,7 @@ def _train(
     trainer.accelerator.wait_for_everyone()  # every rank has loaded the best checkpoint
 
     if arguments.should_save:
-        result = _result(trainer, time.monotonic() - started, checkpoint)
+        result = run_result(trainer, time.monotonic() - started, checkpoint)
         record = {"settings": settings, "result": result}
         with saving_to(output):
             model.save_pretrained(output)
@@ -134,9 +141,9 @@ def _findings(
     return lines
 
 
-def _arguments(
-    recipe: Recipe,
-    corpus: Corpus,
+def training_arguments(
+    recipe: Any,
+    selected_on: str | None,
     folder: RunFolder,
     seed: int,
     max_steps: int | None,
@@ -146,12 +153,12 @@ def _arguments(
     settings = {
         "output_dir": str(folder.checkpoints),
         "seed": seed,
-        "eval_strategy": "steps" if corpus.dev else "no",
+        "eval_strategy": "steps" if selected_on else "no",
         "save_steps": interval,
         "logging_steps": interval,
         "save_total_limit": 2,
-        "load_best_model_at_end": bool(corpus.dev),
-        "metric_for_best_model": ("mean" if corpus.evaluation else "loss") if corpus.dev else None,
+        "load_best_model_at_end": bool(selected_on),
+        "metric_for_best_model": selected_on,
         "label_names": ["labels"],
         "remove_unused_columns": False,
         "dataloader_pin_memory": False,
@@ -177,7 +184,7 @@ def _arguments(
     return arguments
 
 
-def _result(trainer: DialogueTrainer, seconds: float, resumed: str | None) -> dict[str, Any]:
+def run_result(trainer: DialogueTrainer, seconds: float, resumed: str | None) -> dict[str, Any]:
     state = trainer.state
     at_best = [entry for entry in state.log_history if entry["step"] == state.best_global_step]
     dev = {k: v for entry in at_best for k, v in entry.items() if k.startswith("eval_")}

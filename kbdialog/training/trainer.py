@@ -13,6 +13,7 @@ from .run_folder import saving_to
 
 class DialogueTrainer(Trainer):
     control: TrainerControl
+    optimizer: Any
 
     def __init__(
         self, score: Callable[[], dict[str, float]], optimizer: Mapping[str, Any], **kwargs: Any

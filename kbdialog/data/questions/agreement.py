@@ -30,13 +30,13 @@ def agreeing(session: Session, queries: Iterable[Query], expected: Rows) -> Quer
         except (Declined, Ambiguous) as refusal:
             reason = f"declined ({getattr(refusal, 'template', 'ambiguous')})"
             continue
-        if agrees(_selected(session, result, query.select), _ties(result), expected, resolved):
+        if agrees(selected(session, result, query.select), ties(result), expected, resolved):
             return resolved
     raise Inexpressible(reason)
 
 
-def agrees(found: Rows, ties: Sequence[int], expected: Rows, query: Query) -> bool:
-    """`ties` has the length of each run of rows that the order cannot tell apart.
+def agrees(found: Rows, runs: Sequence[int], expected: Rows, query: Query) -> bool:
+    """`runs` has the length of each run of rows that the order cannot tell apart.
 
     SQL may give such rows in any order, and its LIMIT cuts through a tie, which we keep whole.
     """
@@ -44,7 +44,7 @@ def agrees(found: Rows, ties: Sequence[int], expected: Rows, query: Query) -> bo
     if len(theirs) != min(len(ours), query.top or len(ours)):
         return False
     start = 0
-    for length in ties:
+    for length in runs:
         if not Counter(theirs[start : start + length]) <= Counter(ours[start : start + length]):
             return False
         start += length
@@ -59,7 +59,7 @@ def comparable(value: Any) -> str:
         return "" if value is None or isinstance(value, bytes) else str(value)
 
 
-def _selected(session: Session, result: Result, select: Sequence[Term]) -> Rows:
+def selected(session: Session, result: Result, select: Sequence[Term]) -> Rows:
     """SQL may select one column twice, and a resolved query has it once."""
     resolved = dict(zip(dict.fromkeys(select), result.query.select, strict=False))
     terms: list[Term] = []
@@ -71,7 +71,7 @@ def _selected(session: Session, result: Result, select: Sequence[Term]) -> Rows:
     return [[item[term].data for term in terms] for item in result.items]
 
 
-def _ties(result: Result) -> list[int]:
+def ties(result: Result) -> list[int]:
     query = result.query
     order = query.order if query.group or query.lists_rows else ()
     keys = ([comparable(item[term].data) for term in order] for item in result.items)

@@ -1,6 +1,7 @@
 """Spider, SParC and CoSQL: questions and conversations about the same SQLite databases."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
@@ -42,6 +43,10 @@ def read_split(folder: Path, split: str) -> list[SqlConversation]:
         question = SqlQuestion(text, repaired(entry["query"]), entry.get("SpiderSynQuestion"))
         conversations[-1].turns.append(question)
     return conversations
+
+
+def tables_of(sql: str) -> set[str]:
+    return set(re.findall(r"\b(?:from|join)\s+(\w+)", sql.lower()))
 
 
 def database_file(folder: Path, name: str) -> Path:

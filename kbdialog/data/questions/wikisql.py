@@ -13,10 +13,12 @@ from ...kb.settings import ColumnSettings, TableSettings
 from ...kb.table import Table
 from .agreement import Rows
 
-_AGGREGATES: Sequence[Any] = (None, "max", "min", "count", "sum", "mean")
+AGGREGATES: Sequence[Any] = (None, "max", "min", "count", "sum", "mean")
 _FUNCTIONS = ("", "max", "min", "count", "sum", "avg")
-_OPERATORS: Sequence[Any] = ("is", ">", "<")
+OPERATORS: Sequence[Any] = ("is", ">", "<")
 _NUMBER = re.compile(r"[-+]?\d*\.\d+|[-+]?\d+")
+TYPES = {"real": "number", "text": "category"}
+NAME = "table"  # the questions were written without sight of a title
 Entry = Mapping[str, Any]
 
 
@@ -26,6 +28,13 @@ def read_split(folder: Path, split: str) -> tuple[list[Entry], dict[str, Entry]]
         _lines(folder / "wikisql" / f"{split}{end}.jsonl") for end in ("", ".tables")
     )
     return questions, {table["id"]: table for table in tables}
+
+
+def by_table(questions: Sequence[Entry]) -> dict[str, list[Entry]]:
+    found: dict[str, list[Entry]] = {}
+    for question in questions:
+        found.setdefault(question["table_id"], []).append(question)
+    return found
 
 
 def _lines(path: Path) -> list[Entry]:
@@ -59,8 +68,8 @@ def as_table(table: Entry, name: str | None = None) -> Table:
 
 def as_queries(form: Entry, table: Table) -> Iterator[Query]:
     """The plain query, then one that tells apart values which we take for one, or for none."""
-    select = Term(column=table.columns[form["sel"]], aggregate=_AGGREGATES[form["agg"]])
-    where = [Term(column=table.columns[c]).where(_OPERATORS[o], v) for c, o, v in form["conds"]]
+    select = Term(column=table.columns[form["sel"]], aggregate=AGGREGATES[form["agg"]])
+    where = [Term(column=table.columns[c]).where(OPERATORS[o], v) for c, o, v in form["conds"]]
     query = Query(table=table.name, select=(select,), where=tuple(where))
     yield query
     for place, (column, operator, value) in enumerate(form["conds"]):

@@ -28,8 +28,10 @@ class Grammar:
     'any (a|b) <is>'
     """
 
-    def __init__(self, rng: random.Random) -> None:
-        self.rng, self._rules = rng, read_patterns("phrases")
+    def __init__(self, rng: random.Random, *more: str) -> None:
+        """`more` are files whose rules add to those of `phrases`, or replace them."""
+        self.rng, files = rng, map(read_patterns, ("phrases", *more))
+        self._rules = {name: rule for file in files for name, rule in file.items()}
 
     def say(self, rule: str, **slots: Any) -> str:
         return self.draw(self._rules[rule], **slots)

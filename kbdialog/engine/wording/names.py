@@ -12,12 +12,14 @@ from ..schema import ColumnSchema, Schema, TableSchema
 _SPLIT = re.compile(r"[\s_]+|(?<=[a-z])(?=[A-Z])")
 _FILE_WORDS = frozenset(
     "table tbl sheet data dataset export report list final copy new raw clean all file book "
-    "untitled output results records v".split()
+    "untitled output results records v our my the of catalogue catalog roster timetable "
+    "directory register tracker log master current".split()
 )
 _KEY_WORDS = frozenset(("name", "title", "id", "key", "code", "no", "number", "first", "last"))
 _TIME_NOUNS = frozenset(
     "date time datetime timestamp day month year hour deadline birthday dob period week".split()
 )
+_COLLECTIVES = ("staff", "crew", "personnel", "faculty")
 _LONGEST_NOUN = 3
 _TOTALS = {"sum": "total", "mean": "average"}
 _EXTREMES = {"moment": ("earliest", "latest"), "number": ("lowest", "highest")}
@@ -59,7 +61,8 @@ def row_noun(table: TableSchema) -> str:
     for found, empty_words in ((own, _FILE_WORDS), (header, _KEY_WORDS)):
         found = [word for word in found if word and word not in empty_words]
         if 0 < len(found) <= _LONGEST_NOUN and "".join(found).isascii() and found[-1].isalpha():
-            return singularize(" ".join(found))
+            noun = singularize(" ".join(found))
+            return f"{noun} member" if found[-1] in _COLLECTIVES else noun
     return "row"
 
 

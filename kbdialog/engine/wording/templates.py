@@ -83,6 +83,7 @@ TEMPLATES = {
     "too_many_tags": "That column has too many combinations of tags for me to group them.",
     "too_deep": "That compares with too many other questions at once.",
     "too_many_meant": "That list is too long for me to refer back to. Could you say the conditions again?",
+    "lost": "I did not follow your last question, so please ask this one in full.",
     "no_more": "There are no more to show.",
     "no_such_place": "The last list has no such place.",
     "no_such_option": "That is not one of the choices.",

@@ -1,0 +1,123 @@
+"""A whole turn: link, parse, check, and hand the edit to the engine."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import torch
+
+from ...data.frames import Frame
+from ...engine.engine import MAX_ROWS, Engine
+from ...engine.query import Term, rewrite
+from ...engine.replies import Reply
+from ...engine.scope import Scope
+from ...engine.state import Edit, State
+from .decoding import decode
+from .edits import refusal
+from .features import collate
+from .linking.catalog import Catalog
+from .linking.words import content_words, stem
+from .processing import Linked
+from .readings import REFUSED, Interpreter, Reading
+
+_LEAST_RIVAL = 0.2
+_PARTS = ("where", "select", "group", "order", "check")
+
+
+class Assistant:
+    def __init__(self, model: Any, engine: Engine, min_confidence: float | None = None) -> None:
+        self.model, self.processor, self.engine = model, model.processor, engine
+        given = (min_confidence, engine.source.settings.min_confidence, model.config.min_confidence)
+        self.min_confidence = next(each for each in given if each is not None)
+
+    def reply(
+        self, message: str, state: State, scope: Scope = None, max_rows: int = MAX_ROWS
+    ) -> Reply:
+        return self.act_on(self.read(message, state, scope), state, scope, max_rows)
+
+    def read(self, message: str, state: State, scope: Scope = None) -> Reading:
+        if not message.strip() or not self.processor.fits(message):
+            return Reading(Frame(message), REFUSED, [Edit(act="not_understood")])
+        if number := _option_named(message, state):
+            return Reading(Frame(message), number, [Edit(choose=number)])
+        catalog = Catalog.of(self.engine.source.view(scope))
+        linked = self.processor.link(message, catalog, state)
+        interpreter = Interpreter(catalog, state, self.processor.meanings, self.engine.clock())
+        return self._check(interpreter.readings(parse(self.model, [linked])[0]), linked)
+
+    def act_on(self, reading: Reading, state: State, scope: Scope, max_rows: int) -> Reply:
+        if reading.declined:
+            state = state.adrift() if reading.edits[0].names_other else state
+            reply = self.engine.decline(reading.declined, state, scope)
+        else:
+            limit = min(reading.page_length or max_rows, max_rows)
+            reply = self.engine.respond(reading.edits, state, scope, limit)
+        if _is_unanswered(reading, reply):
+            lost = State.from_json(reply["state"]).but(is_lost=True)
+            reply["state"] = (lost if reading.frame.refer == "it" else lost.adrift()).to_json()
+        return reply | {"confidence": round(reading.confidence, 4)}
+
+    def _check(self, readings: Sequence[Reading], linked: Linked) -> Reading:
+        """The best reading if it is sure enough, or else a question back, or else a refusal."""
+        best, *rivals = readings
+        if not self.min_confidence and best.outcome == REFUSED:
+            best = next((each for each in rivals if each.asks), best)
+        best = best.calibrated(linked.links, self.model.config.calibration)
+        if best.confidence >= self.min_confidence or not best.asks:
+            return best
+        for rival in rivals[:1]:
+            edits, probability = [*best.edits, *rival.edits], best.probability + rival.probability
+            both = replace(best, edits=edits, probability=probability)
+            both = both.calibrated(linked.links, self.model.config.calibration)
+            is_close = rival.probability >= _LEAST_RIVAL and _differ_in_a_column(best, rival)
+            if is_close and both.confidence >= self.min_confidence:
+                return both
+        edit = refusal(best.frame, "not_understood", linked.catalog)
+        return Reading(best.frame, REFUSED, [edit], confidence=best.confidence)
+
+
+@torch.inference_mode()
+def parse(model: Any, messages: Sequence[Linked]) -> list[Any]:
+    """Each message's likeliest frames."""
+    batch = collate([each.encoding.arrays for each in messages])
+    logits = model(**{name: tensor.to(model.device) for name, tensor in batch.items()}).logits
+    arrays = {name: tensor.float().cpu().numpy() for name, tensor in logits.items()}
+    return [
+        decode(each.message, {name: array[row] for name, array in arrays.items()}, each.encoding)
+        for row, each in enumerate(messages)
+    ]
+
+
+def _is_unanswered(reading: Reading, reply: Reply) -> bool:
+    """Whether the user now has a query in mind that the state does not hold."""
+    frame = reading.frame
+    is_failed = reply["status"] == "decline" or len(reading.edits) > 1
+    is_place = isinstance(frame.refer, int) and reading.declined is not None
+    is_aside = frame.refer == "it" and not frame.mentions
+    return frame.act == "ask" and is_failed and not (is_place or is_aside)
+
+
+def _option_named(message: str, state: State) -> int | None:
+    """An open question may be answered by words that only one option has, or by its number."""
+    words = {stem(word) for word in content_words(message)}
+    labels = [{stem(word) for word in content_words(option.label)} for option in state.options]
+    for fits in (words.__eq__, words.issubset):
+        if words and (numbers := [n for n, label in enumerate(labels, 1) if fits(label)]):
+            return numbers[0] if len(numbers) == 1 else None
+    return next((n for n in range(1, len(labels) + 1) if words == {str(n)}), None)
+
+
+def _differ_in_a_column(*readings: Reading) -> bool:
+    """Only then can a question back say the difference in a few words."""
+    if not all(each.asks and len(each.edits) == 1 for each in readings):
+        return False
+    ours, theirs = (dict(each.edits[0]) for each in readings)
+    changed = [name for name in ours if ours[name] != theirs[name] and name != "guesses"]
+    if len(changed) != 1 or changed[0] not in _PARTS:
+        return False
+    shapes = [rewrite(each[changed[0]], _without_column) for each in (ours, theirs)]
+    return bool(shapes[0] == shapes[1])
+
+
+def _without_column(node: Any) -> Any:
+    return node.but(table=None, column="") if isinstance(node, Term) and node.column else node

@@ -1,0 +1,184 @@
+"""From a frame to the engine's edit. Training and serving both go through `edits_of`."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ...data.frames import MISSING, TOP, Frame, Slot
+from ...engine.query import AnyOf, Condition, Order, Query, Term, conditions
+from ...engine.refusals import Declined
+from ...engine.state import Edit, State
+from .grounding import Grounded, Grounder, term_of
+from .joining import bridged, related, root_for
+from .linking.catalog import Catalog
+from .linking.quantities import read_count
+
+_OR = re.compile(r"\b(?:or|either)\b|/", re.IGNORECASE)
+
+
+def edits_of(frame: Frame, grounder: Grounder, state: State) -> list[Edit]:
+    """Several where the user must choose between them."""
+    if frame.act == "more":
+        return [Edit(more=True)]
+    if frame.act == "all":
+        return [Edit(choose=len(state.options)) if state.options else Edit(select=(), refer="them")]
+    if frame.act != "ask":
+        return [refusal(frame, frame.act, grounder.catalog)]
+    if state.options and isinstance(frame.refer, int):
+        return [Edit(choose=frame.refer if frame.refer > 0 else len(state.options))]
+    return _Builder(frame, grounder, state).edits()
+
+
+def refusal(frame: Frame, act: Any, catalog: Catalog) -> Edit:
+    missing = [frame.words(mention) for mention in frame.mentions if mention.slot == MISSING]
+    entries = filter(None, (catalog.by_slot.get(each.slot) for each in frame.mentions))
+    return Edit(
+        act="not_understood" if act == "missing_column" and not missing else act,
+        words=missing[0] if missing and act == "missing_column" else "",
+        names_other=act not in ("greet", "thank", "help") and any(e.is_naming for e in entries),
+        table=frame.table,
+    )
+
+
+def page_length(frame: Frame) -> int | None:
+    """The 3 of "show me 3", which ranks nothing."""
+    return None if frame.sort else _top(frame)
+
+
+def _top(frame: Frame) -> int | None:
+    phrases = [frame.words(mention) for mention in frame.mentions if mention.slot == TOP]
+    if phrases and not 0 < (read_count(phrases[0]) or 0) <= 10**9:
+        raise Declined("needs_order")
+    return read_count(phrases[0]) if phrases else None
+
+
+class _Builder:
+    def __init__(self, frame: Frame, grounder: Grounder, state: State) -> None:
+        self.frame, self.grounder, self.state = frame, grounder, state
+        self.catalog, self.table = grounder.catalog, frame.table or ""
+        if frame.select or frame.group:  # a plain list must stay one of its own table's rows
+            shown = [*(slot for slot, _ in frame.select), *frame.group]
+            tables = {slot.table for slot in (*shown, *(frame.sort or ())[:1])}
+            self.table = root_for(self.table, tables, self.catalog.schema)
+
+    def edits(self) -> list[Edit]:
+        grounded = [*self._mentioned(), *map(Grounded, self._tested())]
+        filters = [each.filter for each in grounded]
+        vague: Any = [each.filter for each in grounded if each.is_vague]
+        is_look_up = self.frame.request == "check" or any(not way for _, way in self.frame.select)
+        if not (is_look_up and len(vague) == 1):
+            return [self._edit(filters)]
+        ones = (vague[0].but(values=(value,)) for value in vague[0].values)
+        return [self._edit([one if f == vague[0] else f for f in filters]) for one in ones]
+
+    def _mentioned(self) -> list[Grounded]:
+        frame = self.frame
+        phrases: dict[tuple[Slot, str], list[str]] = {}
+        for mention in (each for each in frame.mentions if each.slot != TOP):
+            phrases.setdefault((mention.slot, mention.operator), []).append(frame.words(mention))
+        found: list[Grounded] = []
+        for (slot, operator), words in phrases.items():
+            # A row can have several tags, so two of them mean both, unless the user says "or".
+            are_all = self.catalog.by_slot[slot].type == "tags" and not _OR.search(frame.message)
+            for some in [[each] for each in words] if are_all else [words]:
+                found += self.grounder.ground(slot, operator, some)
+            if (test := frame.tests.get(slot, "")).startswith("per_"):
+                found[-1] = Grounded(found[-1].filter.but(aggregate=test.removeprefix("per_")))
+        return found
+
+    def _tested(self) -> list[Condition]:
+        found = []
+        for slot, test in self.frame.tests.items():
+            term, kind = term_of(slot), self.catalog.by_slot[slot].type
+            if test in ("yes", "no") and kind == "boolean":
+                found.append(term.where("is", test == "yes"))
+            elif test in ("yes", "no") and kind == "number":
+                found.append(term.where(">" if test == "yes" else "is", 0))
+            elif test in ("yes", "no"):
+                raise Declined("cannot_compare", term=term)
+            elif test in ("empty", "filled") and not self._is_child(slot):
+                found.append(term.where(test))  # type: ignore[arg-type]
+            elif test in ("above", "below"):
+                mean = Query(table=slot.table, select=(term.but(aggregate="mean"),))
+                sign: Any = ">" if test == "above" else "<"
+                found.append(Condition(**dict(term), operator=sign, than=mean))
+        return found
+
+    def _is_child(self, slot: Slot) -> bool:
+        return slot.column is None and not self.catalog.schema.paths(self.table, slot.table)
+
+    def _edit(self, filters: list[Any]) -> Edit:
+        frame = self.frame
+        having = [each for each in filters if isinstance(each, Condition) and each.aggregate]
+        where, check = self._split([each for each in filters if each not in having])
+        where, check = self._with_related(self._joined(where)), self._joined(check)
+        select = tuple(term_of(slot, aggregate=way) for slot, way in frame.select)
+        is_new = frame.request != "same" or frame.context == "fresh" or bool(select)
+        return Edit(
+            fresh=frame.context == "fresh" and frame.refer is None,
+            widen=frame.context == "widen",
+            table=self.table,
+            refer=frame.refer,  # type: ignore[arg-type]
+            where=tuple(where),
+            drop=tuple(term_of(slot) for slot, test in frame.tests.items() if test == "drop"),
+            select=select if is_new and not check else None,
+            check=tuple(check) or None,
+            group=tuple(self._groups()) or None,
+            having=tuple(having) or None,
+            guesses=tuple(dict.fromkeys(self.grounder.guesses)),
+            **self._ranking(),
+        )
+
+    def _split(self, filters: list[Any]) -> tuple[list[Any], list[Any]]:
+        """Into those that find rows, and those that a yes or no is about."""
+        frame, earlier = self.frame, self.state.query
+        is_again = (
+            frame.request == "same" and frame.context != "fresh" and earlier and earlier.check
+        )
+        if frame.request != "check" and not is_again:
+            return filters, []
+        naming = [] if frame.refer else [each for each in filters if self._names_rows(each)]
+        if not (naming or frame.refer or frame.sort or frame.context != "fresh"):
+            return filters, []  # "is there any ...?" is a search
+        return naming, [each for each in filters if each not in naming]
+
+    def _names_rows(self, each: Condition | AnyOf) -> bool:
+        first = next(conditions((each,)))
+        entry = self.catalog.by_slot[Slot(first.table or "", first.column)]
+        is_name = entry.is_naming or (entry.type == "identifier" and not entry.references)
+        return is_name and first.operator == "is" and first.table == self.table
+
+    def _joined(self, filters: list[Any]) -> list[Any]:
+        if not self.frame.is_either or len(filters) < 2:
+            return filters
+        options = (each.any_of if isinstance(each, AnyOf) else [(each,)] for each in filters)
+        return [AnyOf(any_of=tuple(option for some in options for option in some))]
+
+    def _with_related(self, filters: list[Any]) -> list[Any]:
+        schema = self.catalog.schema
+        for slot, test in self.frame.tests.items():
+            if test in ("empty", "filled") and self._is_child(slot):
+                filters = related(filters, slot.table, test == "filled", self.table, schema)
+        return bridged(filters, self.table, schema)
+
+    def _groups(self) -> Iterator[Term]:
+        """ "Per day" is a period only in a column of dates."""
+        for slot, period in self.frame.group.items():
+            has_dates = self.catalog.by_slot[slot].type in ("date", "datetime")
+            yield term_of(slot, period=period if has_dates else None)
+
+    def _ranking(self) -> dict[str, Any]:
+        sort, rank, earlier = self.frame.sort, self.frame.rank, self.state.query
+        is_ordered = sort or (self.frame.context != "fresh" and earlier and earlier.order)
+        top = _top(self.frame) if is_ordered else None
+        ranking: dict[str, Any] = {}
+        if sort:
+            term = term_of(sort.slot, aggregate=sort.aggregate)
+            period = next((g.period for g in self._groups() if g.but(period=None) == term), None)
+            ranking["order"] = (
+                Order(**dict(term.but(period=period)), descending=sort.is_descending),
+            )
+        if isinstance(rank, int):
+            return ranking | {"nth": rank}
+        is_page = not is_ordered and page_length(self.frame)
+        return ranking | {"top": top or (1 if rank and not is_page else None)}

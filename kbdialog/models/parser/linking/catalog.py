@@ -1,0 +1,138 @@
+"""What the parser knows of a source: an entry for each table, and one for each column."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+from itertools import islice
+from typing import Any
+
+import sqlalchemy as sa
+
+from ....data.frames import Slot
+from ....engine.backends.native import spell
+from ....engine.query import Query, Term
+from ....engine.running import Runner
+from ....engine.schema import ColumnSchema, Schema, TableSchema
+from ....engine.value_index import ask_for_values
+from ....engine.view import View
+from ....kb.column import Format
+from ....kb.settings import VALUE_TYPES
+from ....kb.values.periods import Period, read_period
+from ....kb.values.units import dimension, standard_unit
+from .matching import Matcher
+from .words import label_of
+
+_SAMPLED_ROWS, _EXAMPLES = 200, 4
+_WORDS_NOT_UNITS = ("in", "day", "week", "second")
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """
+    Args:
+        label: Its header, or its table's name, in plain words.
+        examples: A few of its values, for their meaning.
+        extent: The lowest and the highest of its first values.
+        ask: For a column too large to index, finds which of some phrases it holds.
+        read_span: The first and the last of all its dates.
+    """
+
+    slot: Slot
+    label: str
+    format: Format = Format("name")  # noqa: RUF009
+    is_naming: bool = False
+    references: str | None = None
+    matcher: Matcher | None = None
+    examples: str = ""
+    extent: tuple[float, float] | None = None
+    ask: Callable[[Sequence[str]], dict[str, list[str]]] | None = None
+    read_span: Callable[[], Period | None] = lambda: None
+
+    @property
+    def type(self) -> str:
+        return "table" if self.slot.column is None else self.format.type
+
+    @cached_property
+    def unit(self) -> str:
+        """That of its cells, or else one that ends its header, as in "height_cm"."""
+        if self.type not in ("number", "duration"):
+            return ""
+        last = self.label.rpartition(" ")[2]
+        is_unit = last not in _WORDS_NOT_UNITS and dimension(standard_unit(last))
+        return self.format.unit or (standard_unit(last) if is_unit else "")
+
+    def is_near(self, amount: float) -> bool:
+        if self.extent is None:
+            return False
+        low, high = self.extent
+        return low - abs(low) * 2 / 3 <= amount <= high + abs(high) * 2
+
+    def matcher_for(self, phrases: Sequence[str]) -> Matcher | None:
+        return Matcher(self.ask(phrases)) if self.ask else self.matcher
+
+
+@dataclass(frozen=True, eq=False)
+class Catalog:
+    schema: Schema
+    entries: Sequence[Entry]  # each table's own comes before its columns'
+
+    @cached_property
+    def by_slot(self) -> dict[Slot, Entry]:
+        return {entry.slot: entry for entry in self.entries}
+
+    @classmethod
+    def of(cls, view: View) -> "Catalog":
+        """It is kept until the rows change."""
+        if (known := view.catalog) is None:
+            tables = view.schema.tables.values()
+            entries = [entry for table in tables for entry in _entries(view, table)]
+            known = view.catalog = cls(view.schema, entries)
+        return known
+
+
+def column_entry(
+    schema: Schema, table: TableSchema, column: ColumnSchema, cells: Sequence[str], **more: Any
+) -> Entry:
+    """`cells` are some of the column's."""
+    references = (join.reference for join in schema.steps(table.name).values())
+    distinct = list(filter(None, dict.fromkeys(cells)))
+    if column.type in ("number", "duration", "time"):
+        amounts = [value for value in map(column.format.read, distinct) if value is not None]
+        more["extent"] = (min(amounts), max(amounts)) if amounts else None
+    elif column.type in ("name", "category", "tags"):
+        worded = (cell[:30] for cell in distinct if cell[:3].isalpha())
+        more["examples"] = ", ".join(islice(worded, _EXAMPLES)).lower()
+    return Entry(
+        Slot(table.name, column.name),
+        label_of(column.name),
+        column.format,
+        column.name in table.naming,
+        next((r.target for r in references if column.name in r.columns), None),
+        **more,
+    )
+
+
+def _entries(view: View, table: TableSchema) -> Iterator[Entry]:
+    yield Entry(Slot(table.name), label_of(table.name))
+    rows = view.rows(table.name)
+    cells = [view.cells(rows, table.name, column).cell for column in table.columns.values()]
+    with view.connect() as session:
+        sample = session.fetch(sa.select(*cells).limit(_SAMPLED_ROWS))
+    for place, column in enumerate(table.columns.values()):
+        more: dict[str, Any] = {}
+        if column.holds == "moment":
+            more["read_span"] = cache(partial(_span, view, table.name, column.name))
+        elif column.type not in VALUE_TYPES:
+            if known := view.values(table.name, column.name):
+                more["matcher"] = Matcher(known.by_search_key)
+            elif column.holds == "text" and column.type != "text":
+                more["ask"] = partial(ask_for_values, view, table.name, column)
+        yield column_entry(view.schema, table, column, [spell(r[place]) for r in sample], **more)
+
+
+def _span(view: View, table: str, column: str) -> Period | None:
+    ends = tuple(Term(table=table, column=column, aggregate=end) for end in ("min", "max"))
+    with view.connect() as session:
+        item = Runner(session).run(Query(table=table, select=ends), 1).items[0]
+    first, last = (read_period(str(item[end].data)[:10]) for end in ends)
+    return Period(first.first, last.last) if first and last else None

@@ -1,0 +1,121 @@
+"""Find a column's values by what people type for them. Each index is built when first needed."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from ....kb.spellings import Variant, choose
+from ....kb.text import search_key, value_key
+from .words import content_words, initials, stem, words_of
+
+MOST_SPLIT_VALUES = 200_000  # of a larger column, only whole values are found
+_SHORTEST_MISTYPED, _SHORTEST_MISTYPED_TWICE, _SHORTEST_CLIPPED = 5, 9, 3
+
+
+class Match(NamedTuple):
+    kind: Literal["whole", "part", "near"]
+    values: Sequence[str]
+
+
+class Matcher:
+    """
+    >>> matcher = Matcher.of(["Dog-Ear Books", "United Kingdom", "bakery"])
+    >>> [tuple(matcher.find(words)) for words in ("bakeries", "dog ear", "UK")]
+    [('whole', ['bakery']), ('part', ['Dog-Ear Books']), ('near', ['United Kingdom'])]
+    """
+
+    def __init__(self, by_search_key: Mapping[str, Sequence[str]]) -> None:
+        self._by_key = by_search_key
+
+    @classmethod
+    def of(cls, values: Iterable[str]) -> "Matcher":
+        found: dict[str, list[str]] = {}
+        for value in {value_key(value): value for value in values}.values():
+            if key := search_key(value) or value_key(value):
+                found.setdefault(key, []).append(value)
+        return cls(found)
+
+    @cached_property
+    def values(self) -> list[str]:
+        is_small = len(self._by_key) <= MOST_SPLIT_VALUES
+        return [value for values in self._by_key.values() for value in values] if is_small else []
+
+    @cached_property
+    def _by_stem(self) -> dict[str, set[int]]:
+        found: dict[str, set[int]] = {}
+        for place, value in enumerate(self.values):
+            for word in words_of(value):
+                found.setdefault(stem(word), set()).add(place)
+        return found
+
+    @cached_property
+    def _by_first_letter(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for word in {word for value in self.values for word in words_of(value) if word.isalpha()}:
+            found.setdefault(word[0], []).append(word)
+        return found
+
+    @cached_property
+    def _by_initials(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for value in self.values:
+            found.setdefault(initials(value), []).append(value)
+        return found
+
+    def has_key(self, key: str) -> bool:
+        return key in self._by_key
+
+    def has_stem(self, word: str) -> bool:
+        return stem(word) in self._by_stem
+
+    def is_near(self, word: str) -> bool:
+        return bool(self._corrections(word) or word in self._by_initials)
+
+    def find(self, phrase: str) -> Match | None:
+        key = search_key(phrase)
+        if spellings := self._by_key.get(key or value_key(phrase)):
+            if same := [each for each in spellings if value_key(each) == value_key(phrase)]:
+                return Match("whole", same)
+            variants = [Variant(spelling, ()) for spelling in spellings]
+            chosen = key and choose(phrase, (0, len(phrase)), variants)
+            return Match("whole", [chosen[1].spelling]) if chosen else None
+        words = content_words(phrase)
+        if found := self._holding([[word] for word in words]):
+            whole = [value for value in found if len(content_words(value)) == len(words)]
+            return Match("whole", whole) if whole else Match("part", found)
+        corrected = [[word] if self.has_stem(word) else self._corrections(word) for word in words]
+        near = self._holding(corrected) or self._abbreviated(phrase, key, words)
+        whole = [value for value in near if len(content_words(value)) == len(words)]
+        return Match("near", whole or near) if near else None
+
+    def _holding(self, words: Sequence[Sequence[str]]) -> list[str]:
+        """The values that have one spelling of every word."""
+        holders = [set().union(*(self._by_stem.get(stem(s), ()) for s in each)) for each in words]
+        return [self.values[place] for place in sorted(set.intersection(*holders or [set()]))]
+
+    def _corrections(self, word: str) -> list[str]:
+        """Digits are never corrected: a neighbouring code is another thing."""
+        if not word.isalpha() or len(word) < _SHORTEST_MISTYPED:
+            return []
+        slips = 1 + (len(word) >= _SHORTEST_MISTYPED_TWICE)
+        known = self._by_first_letter.get(word[0], ())
+        return [
+            found[0]
+            for form in {word, word.removesuffix("s")}
+            for found in process.extract(form, known, scorer=OSA.distance, score_cutoff=slips)
+        ]
+
+    def _abbreviated(self, phrase: str, key: str, words: Sequence[str]) -> list[str]:
+        short = [v for v in self._by_key.get(initials(phrase), ()) if v.isupper()]
+        if found := (len(key) > 1 and self._by_initials.get(key)) or short:
+            return found
+        if len(words) > 1 or not key.isalpha() or len(key) < _SHORTEST_CLIPPED:
+            return []
+        # "Thurs" for Thursday, and "Wednesday" for Wed.
+        clipped = [w for w in self._by_first_letter.get(key[0], ()) if w.startswith(key)]
+        found = [value for word in clipped for value in self._by_key.get(word, ())]
+        found += self._by_key.get(key[:_SHORTEST_CLIPPED], ()) if len(key) > 4 else ()
+        return found if len(found) == 1 else []

@@ -1,0 +1,116 @@
+"""Frames that lead to one query are one reading of the message. How sure is each?"""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from math import exp, log
+from typing import Any
+
+from pydantic import ValidationError
+
+from ...data.frames import Frame
+from ...engine.editing import apply
+from ...engine.query import Query, Term
+from ...engine.refusals import Ambiguous, Declined
+from ...engine.resolving import resolve
+from ...engine.schema import Schema
+from ...engine.state import Edit, State
+from .edits import edits_of, page_length, refusal
+from .grounding import Grounder
+from .linking.catalog import Catalog
+from .linking.links import Kind, Link
+from .linking.meanings import Meanings
+
+REFUSED = "refused"
+_CHAT = ("greet", "thank", "help")
+_MALFORMED = ("unrelated", "needs_column", "needs_value", "needs_order", "needs_groups")
+_KEPT_OF_MALFORMED = 0.2
+_VALUES = (Kind.LONGEST_VALUE, Kind.QUANTITY)
+
+
+@dataclass
+class Reading:
+    """`outcome` is the same for all its frames: its queries, a kind of small talk, or REFUSED."""
+
+    frame: Frame
+    outcome: Hashable
+    edits: Sequence[Edit] = ()
+    declined: Declined | None = None
+    page_length: int | None = None
+    probability: float = 0.0
+    confidence: float = 1.0
+
+    @property
+    def asks(self) -> bool:
+        return not isinstance(self.outcome, str)
+
+    def evidence(self, links: Sequence[Link]) -> list[float]:
+        """What `config.calibration` weighs: the odds, a value left unused, a guess, and 1."""
+        p = min(max(self.probability, 1e-4), 1 - 1e-4)
+        used: list[Any] = [
+            *self.frame.mentions,
+            *(each for each in links if each.kind == Kind.HEADER),
+        ]
+        is_dropped = any(
+            not any(part.start < each.end and each.start < part.end for part in used)
+            for each in links
+            if each.kind in _VALUES and self.asks
+        )
+        return [log(p / (1 - p)), is_dropped, any(edit.guesses for edit in self.edits), 1]
+
+    def calibrated(self, links: Sequence[Link], calibration: Sequence[float]) -> "Reading":
+        odds = sum(w * x for w, x in zip(calibration, self.evidence(links), strict=True))
+        return replace(self, confidence=1 / (1 + exp(-odds)))
+
+
+class Interpreter:
+    def __init__(
+        self, catalog: Catalog, state: State, meanings: Meanings | None, now: datetime
+    ) -> None:
+        self.catalog, self.state, self.meanings, self.now = catalog, state, meanings, now
+
+    def readings(self, frames: Sequence[tuple[float, Frame]]) -> list[Reading]:
+        """The likeliest first. Each keeps its likeliest frame.
+
+        No message means a malformed frame, so most of its probability goes to the others.
+        """
+        found: dict[Hashable, Reading] = {}
+        total = 1.0
+        for probability, frame in sorted(frames, key=lambda each: -each[0]):
+            reading = self.read(frame)
+            if reading.declined and reading.declined.template in _MALFORMED:
+                total -= probability * (1 - _KEPT_OF_MALFORMED)
+                probability *= _KEPT_OF_MALFORMED
+            found.setdefault(reading.outcome, reading).probability += probability
+        for reading in found.values():
+            reading.probability /= total
+        return sorted(found.values(), key=lambda reading: -reading.probability)
+
+    def read(self, frame: Frame) -> Reading:
+        try:
+            edits = edits_of(frame, Grounder(self.catalog, self.meanings, self.now), self.state)
+            if edits[0].act != "ask":
+                return Reading(frame, frame.act if frame.act in _CHAT else REFUSED, edits)
+            queries = tuple(query for edit in edits for query in self._queries(edit))
+            length = page_length(frame)
+            return Reading(frame, (queries, length), edits, page_length=length)
+        except (Declined, ValidationError) as error:  # the latter is past one of a query's limits
+            edit = refusal(frame, "not_understood", self.catalog)
+            return Reading(frame, REFUSED, [edit], error if isinstance(error, Declined) else None)
+
+    def _queries(self, edit: Edit) -> list[Query]:
+        schema = self.catalog.schema
+        try:
+            query = apply(self.state, edit, schema).query
+            return [_essence(resolve(query, schema, self.now), schema)] if query else []
+        except Ambiguous as fork:
+            return list(fork.queries)
+
+
+def _essence(query: Query, schema: Schema) -> Query:
+    """Without what changes no reply: the order of its parts, and asking for what is shown."""
+    names = [Term(table=query.table, column=name) for name in schema.tables[query.table].naming]
+    shown = (*query.group, *(names if query.lists_rows else ()))
+    select = sorted((term for term in query.select if term not in shown), key=repr)
+    where = sorted((each for each in query.where), key=repr)
+    return query.but(select=tuple(select), where=tuple(where), one=query.one and not where)

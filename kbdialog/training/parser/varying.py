@@ -1,0 +1,138 @@
+"""Each time a turn is drawn it differs: other headers and values, slips, and things removed."""
+
+import random
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from ...data.frames import MISSING, Frame, Mention, Slot
+from ...data.synthetic.noise import mistype
+from ...engine.schema import Schema
+from ...engine.state import State
+from ...kb.text import value_key
+from ...models.parser.linking.catalog import Catalog, Entry
+from ...models.parser.linking.links import Kind, Link, link
+from ...models.parser.linking.words import label_of
+from .turns import LabelledTurn
+
+_NAMELESS = ("table", "sheet 1", "data", "export")
+_HEADER_KINDS = (Kind.HEADER, Kind.PART_OF_HEADER, Kind.NEAR_HEADER)
+
+
+class Drawn(NamedTuple):
+    frame: Frame
+    catalog: Catalog
+    state: State
+    links: list[Link]
+
+
+def as_written(turn: LabelledTurn, rng: random.Random) -> Drawn:
+    catalog = turn.setting.catalog
+    return Drawn(turn.frame, catalog, turn.state(rng), link(turn.frame.message, catalog))
+
+
+def vary(turn: LabelledTurn, rng: random.Random) -> Drawn:
+    frame = _retyped(_with_other_values(turn.frame, turn.setting.catalog, rng), rng)
+    catalog = _thinned(_renamed(turn, rng), [*turn.earlier[-1:], frame], rng)
+    state = turn.state(rng)
+    if state.query and state.query.table not in catalog.schema.tables:
+        state = State()
+    if frame.act == "ask" and rng.random() < 0.07:
+        frame, catalog = _without_its_column(frame, catalog, rng)
+    links = link(frame.message, catalog)
+    if frame.mentions and rng.random() < 0.12:
+        links = _without_value(links, rng.choice(frame.mentions))
+    return Drawn(frame, catalog, state, links)
+
+
+def _renamed(turn: LabelledTurn, rng: random.Random) -> Catalog:
+    tables, catalog = turn.setting.source.tables, turn.setting.catalog
+    names = (own for t in tables for own in (t.names, *(column.names for column in t.columns)))
+    first_share, entries = rng.choice([1, 0.5, 0.3]), []
+    for entry, own in zip(catalog.entries, names, strict=True):
+        label = label_of(own[0] if rng.random() < first_share else rng.choice(own))
+        if entry.type == "table" and len(tables) == 1 and rng.random() < 0.12:
+            label = rng.choice(_NAMELESS)
+        form = entry.format
+        if entry.type in ("name", "category") and rng.random() < 0.1:  # it turns on the row count
+            form = replace(form, type="category" if entry.type == "name" else "name")
+        entries.append(replace(entry, label=label, format=form))
+    return Catalog(catalog.schema, entries)
+
+
+def _thinned(catalog: Catalog, frames: Sequence[Frame], rng: random.Random) -> Catalog:
+    """Without some of what goes unused, or a missing column would be the only gap ever seen."""
+    used = {slot for frame in frames for slot in frame.slots()}
+    own = {slot.table for slot in frames[-1].slots()} | {frames[-1].table}
+    schema, share = catalog.schema, rng.choice([0, 0.2, 0.4])
+    if len(schema.tables) > 1 and len(own) == 1 and None not in own and rng.random() < 0.5:
+        schema = Schema({name: table for name, table in schema.tables.items() if name in own})
+
+    def stays(entry: Entry) -> bool:
+        is_needed = entry.slot in used or entry.is_naming or entry.type == "table"
+        return entry.slot.table in schema.tables and (is_needed or rng.random() >= share)
+
+    return Catalog(schema, list(filter(stays, catalog.entries)))
+
+
+def _without_its_column(
+    frame: Frame, catalog: Catalog, rng: random.Random
+) -> tuple[Frame, Catalog]:
+    used = frame.slots()
+    places = [n for n, e in enumerate(catalog.entries) if e.slot in used and e.slot.column]
+    places = [place for place in places if not catalog.entries[place].is_naming]
+    if not places or len(catalog.schema.tables) > 1:
+        return frame, catalog
+    gone = catalog.entries[place := rng.choice(places)]
+    links = (each for each in link(frame.message, catalog) if each.entry == place)
+    spans = [each[:2] for each in links if each.kind in _HEADER_KINDS]
+    spans = spans or [m[:2] for m in frame.mentions if m.slot == gone.slot and gone.matcher]
+    mentions = [mention for mention in frame.mentions if mention.slot != gone.slot]
+    mentions += [Mention(*span, MISSING) for span in spans]
+    entries = [entry for entry in catalog.entries if entry is not gone]
+    missing = Frame(frame.message, "missing_column", table=frame.table, mentions=mentions)
+    return missing, Catalog(catalog.schema, entries)
+
+
+def _without_value(links: Sequence[Link], mention: Mention) -> list[Link]:
+    """As if the table lacked it: its words must be marked all the same."""
+    inside = (each for each in links if each.start < mention.end and mention.start < each.end)
+    gone = {each for each in inside if each.kind <= Kind.NAME}
+    return [each for each in links if each not in gone]
+
+
+def _with_other_values(frame: Frame, catalog: Catalog, rng: random.Random) -> Frame:
+    for place in range(len(frame.mentions)):
+        mention = frame.mentions[place]
+        entry = catalog.by_slot.get(mention.slot)
+        values = entry.matcher.values if entry and entry.matcher and entry.type != "text" else []
+        is_plain = value_key(frame.words(mention)) in map(value_key, values[:12])
+        if is_plain and rng.random() < 0.4 and len(other := rng.choice(values)) < 40:
+            frame = _replaced(frame, mention.start, mention.end, other)
+    return frame
+
+
+def _retyped(frame: Frame, rng: random.Random) -> Frame:
+    if rng.random() < 0.08 and (words := list(re.finditer(r"[A-Za-z]{6,}", frame.message))):
+        word = rng.choice(words)
+        frame = _replaced(frame, *word.span(), mistype(rng, word[0]))
+    text = frame.message
+    if text.isascii():  # or its length might change
+        text = rng.choices([text, text.lower(), text[:1].upper() + text[1:]], [5, 3, 2])[0]
+    if rng.random() < 0.25 and all(mention.end < len(text) for mention in frame.mentions):
+        text = text[:-1] if text.endswith(("?", ".")) else f"{text}?"
+    return replace(frame, message=text)
+
+
+def _replaced(frame: Frame, start: int, end: int, text: str) -> Frame:
+    def moved(position: int) -> int:
+        return position + (len(text) - (end - start)) * (position >= end)
+
+    mentions = [m._replace(start=moved(m.start), end=moved(m.end)) for m in frame.mentions]
+    message = frame.message[:start] + text + frame.message[end:]
+    return replace(frame, message=message, mentions=mentions)
+
+
+def needed_slots(frame: Frame) -> set[Slot]:
+    return frame.slots() | ({Slot(frame.table)} if frame.table else set())

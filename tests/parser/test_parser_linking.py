@@ -1,0 +1,151 @@
+"""From words to values, and from labelled messages to replies, with no network."""
+
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+
+from kbdialog.data.frames import Slot
+from kbdialog.data.notation import read_frame
+from kbdialog.engine.engine import Engine
+from kbdialog.engine.state import State
+from kbdialog.models.parser.linking.catalog import Catalog
+from kbdialog.models.parser.linking.links import Kind, link
+from kbdialog.models.parser.linking.matching import Matcher
+from kbdialog.models.parser.linking.quantities import read_quantity
+from kbdialog.models.parser.readings import Interpreter
+
+NOW = datetime(2025, 6, 18)  # a Wednesday
+SHOPS = Path(__file__).parents[2] / "examples/shops.csv"
+HEADER = ["First Name", "Last Name", "Pay", "shift_mins", "Starts", "Joined", "Skills"]
+STAFF = [
+    dict(zip(HEADER, row.split("|"), strict=True))
+    for row in (
+        "Ada|Stone|$40,000|90|14:00|2024-09-03|welding, paint",
+        "Ada|Marsh|$52,000|240|17:30|2025-03-14|paint, sales",
+        "Bo|Stone|$61,000|120|15:00|2025-06-16|sales, welding",
+        "Cy|Fenn|$45,000|180|16:00|2024-12-01|welding, paint, sales",
+    )
+]
+VALUES = [
+    "AB",
+    "AB-",
+    "B+",
+    "Unit 1-12",
+    "SO-1053",
+    "United Kingdom",
+    "USA",
+    "Thursday",
+    "Rye & Shine",
+]
+
+
+@pytest.mark.parametrize(
+    ("typed", "value"),
+    [
+        *((value.lower(), value) for value in VALUES),
+        ("1053", "SO-1053"),
+        ("so1053", "SO-1053"),
+        ("uk", "United Kingdom"),
+        ("United States of America", "USA"),
+        ("thurs", "Thursday"),
+        ("thrusdays", "Thursday"),
+        ("rye and shine's", "Rye & Shine"),
+        *((typed, None) for typed in ("Unit 11-2", "SO-1054", "Tuesday", "Rye Bakery", "B-", "")),
+    ],
+)
+def test_a_value_is_found_as_people_type_it_and_its_neighbours_are_not(typed, value):
+    match = Matcher.of(VALUES).find(typed)
+    assert (match and list(match.values)) == (value and [value])
+
+
+@pytest.mark.parametrize(
+    ("column", "typed", "read"),
+    [
+        ("Pay", "50k", (50_000,)),
+        ("Pay", "forty five thousand", (45_000,)),
+        ("Pay", "half a million", (500_000,)),
+        ("Pay", "€50", ()),
+        ("Pay", "2 hours", ()),
+        ("shift_mins", "an hour and a half", (90,)),
+        ("Starts", "5", ("17:00",)),
+        ("Starts", "5am", ("05:00",)),
+        ("Starts", "evening", ("17:00", "23:59")),
+        ("Joined", "september", ("2024-09",)),
+        ("Joined", "March", ("2025-03",)),
+        ("Joined", "March last year", ("2024-03",)),
+        ("Joined", "the 14th of March", ("2025-03-14",)),
+        ("Joined", "monday", ("2025-06-16",)),
+        ("Joined", "next friday", ("2025-06-20",)),
+        ("Joined", "first quarter", ("2025-Q1",)),
+        ("Joined", "two days ago", ("2025-06-16",)),
+        ("Joined", "Easter", ()),
+    ],
+)
+def test_a_quantity_is_read_on_its_columns_scale(column, typed, read):
+    entry = Catalog.of(Engine(STAFF).source.view()).by_slot[Slot("table", column)]
+    assert read_quantity(typed, entry, NOW) == read
+
+
+def test_linking_sees_only_the_scope():
+    source, message = Engine(SHOPS).source, "phone of Crumb Corner \u0301"
+    for district, is_seen in (("Old Town", True), ("Harbour", False)):
+        links = link(message, Catalog.of(source.view({"District": district})))
+        assert any(each.kind == Kind.NAME for each in links) == is_seen
+
+
+def converse(kb, *lines):
+    engine, state = Engine(kb, clock=lambda: NOW), State()
+    catalog = Catalog.of(engine.source.view())
+    headers = {name: list(table.columns) for name, table in catalog.schema.tables.items()}
+    for line in lines:
+        reading = Interpreter(catalog, state, None, NOW).read(read_frame(line, headers))
+        reply = engine.respond(reading.edits, state)
+        state = State.from_json(reply["state"])
+    return reply["result"]["rows"] if reply["status"] == "answer" else reply["status"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        (["[Ada Marsh](First Name) => show Pay"], [["Ada", "Marsh", "$52,000"]]),
+        (["[fenn](First Name) => show Pay"], [["Cy", "Fenn", "$45,000"]]),
+        (["[Ada](First Name) => show Pay"], "clarify"),
+        (["[Ada](First Name) => show Pay", "second => #2"], [["Ada", "Marsh", "$52,000"]]),
+        (["[Bo Marsh](First Name) => count"], [[0]]),
+        (["[Di Stone](First Name) => show Pay"], "no_match"),
+        (["[41](Pay between) to [55k](Pay between) => count"], [[2]]),
+        (["[Cy](Pay >) => count"], [[2]]),
+        (["[paint](Skills) and [sales](Skills) => count"], [[2]]),
+        (["[paint](Skills) or [sales](Skills) => count"], [[4]]),
+        (["[60k](Pay >) [2024](Joined) => count; or"], [[3]]),
+        (["[lots](Pay >) => count"], "decline"),
+        (["[two](top) => desc Pay", "sum => them; sum Pay"], [[113_000]]),
+        (
+            ["[Cy](First Name) [50k](Pay <) => check", "[Bo](First Name) => keep"],
+            [["Bo", "Stone", "$61,000"]],
+        ),
+    ],
+)
+def test_a_frame_gives_its_answer(lines, expected):
+    assert converse(STAFF, *lines) == expected
+
+
+def test_a_way_between_tables_is_found_through_a_third(tmp_path):
+    files = {
+        "books": "book_id,Title\nB1,Salt\nB2,Ice\nB3,Ash",
+        "members": "member_id,Name\nM1,Ada\nM2,Bo",
+        "loans": "loan_id,book_id,member_id,Fine\nL1,B1,M1,2\nL2,B3,M1,5\nL3,B1,M2,1\nL4,B1,M1,0",
+    }
+    for name, text in files.items():
+        (tmp_path / f"{name}.csv").write_text(text)
+    kb = sorted(tmp_path.iterdir())
+    assert converse(kb, "[Ada](members.Name) => from books; list") == [["Salt"], ["Ash"]]
+    assert converse(kb, "[Salt](Title) => from books; sum loans.Fine") == [[3]]
+    assert converse(kb, "never lent => from books; empty loans") == [["Ice"]]
+
+
+def test_part_of_several_names_is_searched_for_but_asked_about_in_a_look_up():
+    rows = [{"Name": name, "Fee": "4"} for name in ("Gentle Yoga", "Power Yoga", "Chess")]
+    assert converse(rows, "[yoga](Name) => count") == [[2]]
+    assert converse(rows, "[yoga](Name) => show Fee") == "clarify"

@@ -1,0 +1,170 @@
+"""The network, its checkpoints and its training, on a tiny random encoder."""
+
+import json
+import pickle
+import random
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+from transformers import AutoModel, AutoProcessor, pipeline
+
+from kbdialog import InputError, TableParserForDialogue, TableParserProcessor
+from kbdialog.data.labelled import LabelledSource
+from kbdialog.data.synthetic.marked_requests import simulate
+from kbdialog.data.written.sources import written_sources
+from kbdialog.models.parser.layers import NEVER, run_layer, unpack
+from kbdialog.training.parser import train
+from kbdialog.training.parser.calibration import Trial, fit_calibration, run_trials, share_right
+from kbdialog.training.parser.corpus import ParserCorpus
+from kbdialog.training.parser.examples import encode
+from kbdialog.training.parser.turns import Setting, turns_of
+from kbdialog.training.parser.varying import as_written, vary
+
+SHOPS = Path(__file__).parents[2] / "examples/shops.csv"
+MESSAGES = ["any bakery in Old Town under 4.5?", "hi"]
+
+
+@pytest.fixture(scope="module")
+def sources():
+    return written_sources()
+
+
+def logits(model, messages=MESSAGES, kb=SHOPS):
+    return model(**model.processor(messages, kb=kb)).logits
+
+
+def test_a_packed_layer_equals_the_stock_one(tiny_parser):
+    layer, states = tiny_parser.encoder.encoder.layer[0], torch.randn(2, 5, 16)
+    is_token = torch.tensor([[1, 1, 1, 0, 0], [1] * 5]).bool()
+    bias = torch.randn(2, 2, 5, 5).masked_fill(~is_token[:, None, None], NEVER)
+    packed = unpack(run_layer(layer, states[is_token], is_token, bias), is_token)
+    torch.testing.assert_close(packed[is_token], layer(states, bias)[is_token])
+
+
+def test_neither_padding_nor_the_order_of_columns_changes_a_decision(tiny_parser):
+    rows = [
+        {"Shop": "Ada", "Price": "4", "Open": "yes"},
+        {"Shop": "Bo", "Price": "5", "Open": "no"},
+    ]
+    alone = logits(tiny_parser, MESSAGES[1], rows)["act"][0]
+    torch.testing.assert_close(logits(tiny_parser, MESSAGES, rows)["act"][1], alone)
+    reordered = [{name: row[name] for name in ("Shop", "Open", "Price")} for row in rows]
+    torch.testing.assert_close(logits(tiny_parser, MESSAGES[1], reordered)["act"][0], alone)
+
+
+def test_a_control_token_in_a_message_is_text(tiny_parser, tmp_path):
+    tiny_parser.save_pretrained(tmp_path)
+    for processor in (tiny_parser.processor, AutoProcessor.from_pretrained(tmp_path)):
+        ids = processor("a [SEP] b", kb=SHOPS)["input_ids"]
+        assert (ids == processor.tokenizer.sep_token_id).sum() == 1
+
+
+def test_a_whole_checkpoint_needs_no_base_and_a_delta_is_close(tiny_parser, tiny_base, tmp_path):
+    tiny_parser._save_delta(tmp_path / "delta")
+    close = TableParserForDialogue.from_pretrained(tmp_path / "delta")
+    torch.testing.assert_close(logits(close), logits(tiny_parser), atol=0.05, rtol=0.05)
+    close.config.pretrained = str(tmp_path / "nowhere")
+    close.save_pretrained(tmp_path / "whole")
+    assert {file.suffix for file in (tmp_path / "whole").iterdir()} == {".json", ".safetensors"}
+    for copy in (AutoModel.from_pretrained(tmp_path / "whole"), pickle.loads(pickle.dumps(close))):
+        torch.testing.assert_close(logits(copy), logits(close))
+    assert isinstance(AutoProcessor.from_pretrained(tmp_path / "whole"), TableParserProcessor)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"pretrained": "/no/such/folder"}, "Cannot download the base encoder"),
+        ({"base_fingerprint": "other"}, "has changed"),
+        ({"vocabulary_fingerprint": "other"}, "different runs"),
+        ({"format_version": 2}, "Upgrade kbdialog"),
+    ],
+)
+def test_a_delta_that_cannot_be_trusted_is_refused(tiny_parser, tmp_path, change, message):
+    tiny_parser._save_delta(tmp_path)
+    config = tmp_path / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | change))
+    with pytest.raises(InputError, match=message):
+        TableParserForDialogue.from_pretrained(tmp_path)
+
+
+def test_whatever_the_weights_a_reply_quotes_real_cells(tiny_parser, sources):
+    with torch.no_grad():
+        tiny_parser.heads.of_word.bias[0] += 6  # or every word would be marked
+    bot = pipeline("kb-dialogue", model=tiny_parser, kb=SHOPS, min_confidence=0)
+    said = [frames[0].message[:60] for frames in sources[0].conversations]
+    for reply in bot([*said, "", "\u0301", "🙂", "9" * 100, "x " * 500, "'; DROP TABLE shops"]):
+        assert json.dumps(reply) and 0 <= reply["confidence"] <= 1
+        for cited in (each for each in reply["citations"] if each["source"] == "table"):
+            cell = reply["rows"][cited["row"]][cited["column"]]
+            assert reply["text"][cited["start"] : cited["end"]] == cell
+
+
+def test_it_can_learn_a_few_turns_and_decode_them_again(tiny_parser, sources):
+    setting, rng = Setting(sources[0]), random.Random(0)
+    firsts = [frames[:1] for frames in setting.source.conversations[:6]]
+    turns = [next(turns_of(setting, frames, rng))._replace(earlier=[]) for frames in firsts]
+    batch = encode(tiny_parser.processor, [{"drawn": as_written(turn, rng)} for turn in turns])
+    assert share_right(run_trials(tiny_parser, turns)) < 50
+    optimizer = torch.optim.Adam(tiny_parser.parameters(), 1e-2)
+    for _ in range(350):
+        optimizer.zero_grad()
+        tiny_parser(**batch).loss.backward()
+        optimizer.step()
+    assert share_right(run_trials(tiny_parser, turns)) == 100
+
+
+def test_simulation_covers_every_kind_of_question_and_varying_keeps_the_marks(sources):
+    rng, seen = random.Random(0), set()
+    for source in rng.choices(sources, k=700):
+        setting = Setting(source)
+        for turn in turns_of(setting, simulate(source, rng), rng):
+            frame = turn.frame
+            seen |= {frame.act, frame.context, frame.refer, frame.request, frame.rank}
+            seen |= {*frame.tests.values(), *frame.group.values(), *(w for _, w in frame.select)}
+            seen |= {mention.operator for mention in frame.mentions}
+            if rng.random() < 0.1:
+                drawn = vary(turn, rng)
+                assert all(drawn.frame.words(m).strip() for m in drawn.frame.mentions)
+                assert drawn.frame.slots() <= drawn.catalog.by_slot.keys()
+    wanted = "between contains same empty above drop mean distinct_count month it them check top"
+    assert {*wanted.split(), "unsupported", "widen", 2} <= seen
+
+
+def test_a_source_survives_json(sources):
+    for source in sources[::20]:
+        stored = json.dumps(source.to_json())
+        assert json.dumps(LabelledSource.from_json(json.loads(stored)).to_json()) == stored
+
+
+def test_calibration_finds_the_true_odds():
+    rng = random.Random(0)
+    odds = [rng.uniform(-4, 8) for _ in range(4000)]
+    trials = [Trial([x, 1], rng.random() < 1 / (1 + 2.71828 ** (1 - x / 2)), False) for x in odds]
+    assert fit_calibration(trials) == pytest.approx([0.5, -1], abs=0.12)
+
+
+def test_a_resumed_run_ends_as_an_unbroken_one(tiny_base, tmp_path, run, monkeypatch):
+    (recipe := tmp_path / "tiny.toml").write_text(
+        f"model.pretrained = {json.dumps(tiny_base)}\n"
+        "turns = {written = 12, simulated = 4, wikisql = 0, spider = 0, cosql = 0, sgd = 0,"
+        " clinc = 0}\n"
+        "training = {per_device_train_batch_size = 4, eval_steps = 2,"
+        " load_best_model_at_end = false}"
+    )
+    whole = ParserCorpus.dev
+    monkeypatch.setattr(ParserCorpus, "dev", lambda self: whole(self)[:8])
+    monkeypatch.setattr(train.RunFolder, "remove_checkpoints", lambda self: None)
+    command = ("train", "--model", "parser", "--recipe", recipe, "--output")
+    assert not run(*command, tmp_path / "a")[0]
+    shutil.copytree(
+        tmp_path / "a/checkpoints/checkpoint-2", tmp_path / "b/checkpoints/checkpoint-2"
+    )
+    record = json.loads((tmp_path / "a/run.json").read_text())
+    assert record.pop("result")["steps"] == 4
+    (tmp_path / "b/run.json").write_text(json.dumps(record))
+    assert not run(*command, tmp_path / "b", "--resume")[0]
+    first, second = (TableParserForDialogue.from_pretrained(tmp_path / name) for name in "ab")
+    torch.testing.assert_close(first.state_dict(), second.state_dict(), atol=1e-4, rtol=0)
