@@ -87,6 +87,12 @@ def test_a_units_row_gives_its_column_the_unit(read):
     assert read(HEADER, ",,kg", *ROWS).tables["t"].column("Sales").read("500 g") == 0.5
 
 
+@pytest.mark.parametrize("line", [",,-", "---,---,---"])
+def test_dashes_under_the_header_are_no_row(read, line):
+    kb = read(HEADER, line, *ROWS)
+    assert kb.to_records() == CLEAN and "only dashes" in kb.notices()[0]
+
+
 @pytest.mark.parametrize("name", ["", "Unnamed: 0"])
 def test_an_unnamed_index_is_left_out_unless_it_holds_labels(read, name):
     numbered = read(f"{name},{HEADER}", *(f"{i},{row}" for i, row in enumerate(ROWS)))

@@ -1,5 +1,6 @@
 """The `kbdialog` command. Each subcommand imports the library late, so that help is instant."""
 
+import io
 import sys
 
 import typer
@@ -25,6 +26,8 @@ app.command()(share.export)
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # for a terminal that lacks a cell's letters
     try:
         app(arguments, prog_name="kbdialog")
     except (InputError, OSError) as error:

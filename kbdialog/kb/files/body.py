@@ -33,6 +33,8 @@ def find_extra_rows(
     reasons = dict.fromkeys(given.skip_rows, "the settings ask")
     units = _units(body) if body and body[0][0] not in given.keep_rows else {}
     reasons |= {body[0][0]: "a row of units"} if units else {}
+    if body and len(header) > 1 and not "".join(body[0][1]).strip("-–—= "):
+        reasons[body[0][0]] = "only dashes"
     folded = [cell.casefold() for cell in filled(header)]
     first = header.index(filled(header)[0])
     for number, cells in body:

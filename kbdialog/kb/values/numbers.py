@@ -14,7 +14,7 @@ _POWERS = {
     **dict.fromkeys(("b", "bn", "billion", "billions"), 9),
     **dict.fromkeys(("t", "tn", "trillion", "trillions"), 12),
 }
-_PLAIN_SIGNS = str.maketrans("−–‒\xa0\u202f\u2009’_", "---   ' ")
+_PLAIN_SIGNS = str.maketrans("−–‒\xa0\u202f\u2009’_０１２３４５６７８９", "---   ' 0123456789")
 _CURRENCY = rf"[A-Z]{{0,2}}{CURRENCY_SIGN}|{'|'.join(sorted(CURRENCY_CODES))}|Rs\.?|kr\.?"
 _UNIT = r"(?:[^\W\d_]|[°%‰\"/]){1,12}(?:[23²³]|\.)?"
 
