@@ -119,6 +119,14 @@ def converse(kb, *lines):
         (["[paint](Skills) and [sales](Skills) => count"], [[2]]),
         (["[paint](Skills) or [sales](Skills) => count"], [[4]]),
         (["[60k](Pay >) [2024](Joined) => count; or"], [[3]]),
+        (["joined this [year](Joined) => count"], [[2]]),
+        (["joined in [March](Joined) 2024 or so => count"], [[0]]),
+        (["over [2](shift_mins >) hours => count"], [[2]]),
+        (["its pay => it; show Pay", "[Cy](First Name) => list"], [["Cy", "Fenn", "$45,000"]]),
+        (["pay >= [52k](Pay) => count"], [[2]]),
+        (["pay <= [52k](Pay >) => count"], [[3]]),
+        (["pay <> [52k](Pay >) => count"], [[3]]),
+        (["pay [45k](Pay)+ => count"], [[3]]),
         (["[lots](Pay >) => count"], "decline"),
         (["[two](top) => desc Pay", "sum => them; sum Pay"], [[113_000]]),
         (
@@ -143,6 +151,12 @@ def test_a_way_between_tables_is_found_through_a_third(tmp_path):
     assert converse(kb, "[Ada](members.Name) => from books; list") == [["Salt"], ["Ash"]]
     assert converse(kb, "[Salt](Title) => from books; sum loans.Fine") == [[3]]
     assert converse(kb, "never lent => from books; empty loans") == [["Ice"]]
+
+
+def test_labels_are_sorted_but_not_ranked():
+    rows = [{"Task": f"T{n}", "Priority": ("High", "Low")[n % 2]} for n in range(8)]
+    assert converse(rows, "most urgent => desc Priority; top") == "decline"
+    assert len(converse(rows, "by priority => asc Priority")) == 8
 
 
 def test_part_of_several_names_is_searched_for_but_asked_about_in_a_look_up():

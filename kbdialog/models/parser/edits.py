@@ -2,17 +2,25 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
-from ...data.frames import MISSING, TOP, Frame, Slot
+from ...data.frames import MISSING, TOP, Frame, Mention, Slot
 from ...engine.query import AnyOf, Condition, Order, Query, Term, conditions
 from ...engine.refusals import Declined
 from ...engine.state import Edit, State
 from .grounding import Grounded, Grounder, term_of
 from .joining import bridged, related, root_for
 from .linking.catalog import Catalog
-from .linking.quantities import read_count
+from .linking.quantities import read_count, widened
 
+_SIGNS = {
+    **dict.fromkeys(("!=", "<>", "≠"), "is_not"),
+    **dict.fromkeys(("<=", "=<", "≤"), "<="),
+    **dict.fromkeys((">=", "≥"), ">="),
+    **{sign: sign for sign in "<>"},
+}
+_SIGN = re.compile(rf"(?<![-=<])({'|'.join(_SIGNS)}) ?\W?$")
 _OR = re.compile(r"\b(?:or|either)\b|/", re.IGNORECASE)
 
 
@@ -26,7 +34,24 @@ def edits_of(frame: Frame, grounder: Grounder, state: State) -> list[Edit]:
         return [refusal(frame, frame.act, grounder.catalog)]
     if state.options and isinstance(frame.refer, int):
         return [Edit(choose=frame.refer if frame.refer > 0 else len(state.options))]
+    is_open = state.query and state.query.one and state.query.table == frame.table
+    if is_open and _only_names(frame, grounder.catalog):  # it answers "which do you mean?"
+        frame = replace(frame, context="keep", request="same", select=[])
     return _Builder(frame, grounder, state).edits()
+
+
+def _only_names(frame: Frame, catalog: Catalog) -> bool:
+    entries = [catalog.by_slot.get(mention.slot) for mention in frame.mentions]
+    are_names = all(e and (e.is_naming or e.type == "identifier") for e in entries)
+    asks = any(slot.column or way for slot, way in frame.select) or frame.request == "check"
+    return bool(entries) and are_names and not (asks or frame.group or frame.sort or frame.tests)
+
+
+def _operator(frame: Frame, mention: Mention) -> str:
+    """A sign of comparison says just one thing, so it is not left to the network."""
+    if sign := _SIGN.search(frame.message[: mention.start]):
+        return _SIGNS[sign[1]]
+    return mention.operator
 
 
 def refusal(frame: Frame, act: Any, catalog: Catalog) -> Edit:
@@ -75,7 +100,10 @@ class _Builder:
         frame = self.frame
         phrases: dict[tuple[Slot, str], list[str]] = {}
         for mention in (each for each in frame.mentions if each.slot != TOP):
-            phrases.setdefault((mention.slot, mention.operator), []).append(frame.words(mention))
+            is_amount = self.catalog.by_slot[mention.slot].type in ("number", "duration", "table")
+            is_open = is_amount and "+" in frame.message[mention.end - 1 : mention.end + 1]  # "4+"
+            operator = ">=" if is_open else _operator(frame, mention)
+            phrases.setdefault((mention.slot, operator), []).append(self._whole(mention))
         found: list[Grounded] = []
         for (slot, operator), words in phrases.items():
             # A row can have several tags, so two of them mean both, unless the user says "or".
@@ -85,6 +113,15 @@ class _Builder:
             if (test := frame.tests.get(slot, "")).startswith("per_"):
                 found[-1] = Grounded(found[-1].filter.but(aggregate=test.removeprefix("per_")))
         return found
+
+    def _whole(self, mention: Mention) -> str:
+        """Its words, with any unmarked neighbours that belong to its quantity."""
+        message, others = self.frame.message, self.frame.mentions
+        start = max((each.end for each in others if each.end <= mention.start), default=0)
+        end = min((each.start for each in others if each.start >= mention.end), default=None)
+        around = message[start : mention.start], message[mention.end : end]
+        entry = self.catalog.by_slot[mention.slot]
+        return widened(self.frame.words(mention), *around, entry, self.grounder.now)
 
     def _tested(self) -> list[Condition]:
         found = []
@@ -174,6 +211,9 @@ class _Builder:
         ranking: dict[str, Any] = {}
         if sort:
             term = term_of(sort.slot, aggregate=sort.aggregate)
+            kind = self.catalog.by_slot[sort.slot].type
+            if rank and not sort.aggregate and kind in ("category", "text"):
+                raise Declined("cannot_compare", term=term)  # the alphabet does not rank labels
             period = next((g.period for g in self._groups() if g.but(period=None) == term), None)
             ranking["order"] = (
                 Order(**dict(term.but(period=period)), descending=sort.is_descending),

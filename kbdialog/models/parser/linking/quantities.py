@@ -4,13 +4,13 @@ import re
 from datetime import datetime, timedelta
 from typing import Any
 
-from ....kb.text import NUMBER_WORDS
+from ....kb.text import FUNCTION_WORDS, NUMBER_WORDS
 from ....kb.values.dates import MONTHS
 from ....kb.values.flags import read_flag
 from ....kb.values.numbers import read_number
 from ....kb.values.periods import Period, read_period
 from ....kb.values.times import read_duration, read_time
-from ....kb.values.units import Value, convert, dimension, is_money
+from ....kb.values.units import Value, convert, dimension, is_money, standard_unit
 from .catalog import Entry
 
 _NUMBERS = NUMBER_WORDS | {"one": 1, "single": 1, "once": 1, "twice": 2, "couple": 2}
@@ -32,6 +32,7 @@ _IDIOMS = [
         (r"(?<=\d)-(?=[a-z])", " "),
     )
 ]
+_SCALES = ("k", "grand", "thousand", "million", "billion", "am", "pm")
 _DECADE = re.compile(r"(?:the )?(\d{3})0'?s")
 _PARTS_OF_DAY = {
     "morning": ("00:00", "11:59"),
@@ -97,6 +98,22 @@ def read_quantity(text: str, entry: Entry, now: datetime) -> tuple[Any, ...]:
     period = read_period(text, now)
     is_year = period and period.unit == "year" and entry.is_near(period.first.year)
     return (period.first.year,) if period and is_year else ()
+
+
+def widened(text: str, before: str, after: str, entry: Entry, now: datetime) -> str:
+    """The longest reading: "June" in "last June" is another month, and "2" in "2 hours" another
+    amount."""
+    lefts, rights = [""], [""]
+    if entry.type in ("date", "datetime"):
+        lefts += re.findall(r"(?=\b((?:\w+ ){1,2})$)\w", before)
+        rights += [m[0] for n in (1, 2) if (m := re.match(rf"(?:,? \w+){{{n}}}", after))]
+    elif entry.type in ("number", "duration", "time") and (
+        unit := re.match(r" ?([^\W\d]+)", after)
+    ):
+        is_unit = dimension(standard_unit(unit[1])) or unit[1].lower() in _SCALES
+        rights += [unit[0]] if is_unit and unit[1].lower() not in FUNCTION_WORDS else []
+    wider = sorted((left + text + right for left in lefts for right in rights), key=len)[1:]
+    return next((each for each in wider[::-1] if read_quantity(each, entry, now)), text)
 
 
 def parse_amount(text: str, entry: Entry | None = None) -> Value | None:
