@@ -125,7 +125,7 @@ def run_query(model, texts, conditions, handle, order=None):
     }
 
 
-ROAD = ("Type", "is", "roadbike")
+ROAD = ("Type", "is", "road bike")
 
 
 def test_the_table_lists_counts_and_shows_the_query(computing):
