@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import ranks
 import torch
-from tiny import hasty_toml
+from tiny import hasty_toml, tiny_parser_toml
 
 from kbdialog.models.classes import load_model
 from kbdialog.models.common.processing import IGNORED
@@ -94,3 +94,19 @@ def test_the_command_scores_each_dev_turn_once(data_folder, tmp_path):
     scores = dev.score(dev.predict(load_model(str(output))))
     assert result(output)["hardware"].startswith("2 of") and scores["entity_f1"] > 0
     assert result(output)["dev"] == pytest.approx({k: scores[k] for k in ("bleu", "entity_f1")})
+
+
+def test_two_ranks_train_the_parser(tiny_base, tmp_path):
+    (recipe := tmp_path / "tiny.toml").write_text(tiny_parser_toml(tiny_base))
+    (program := tmp_path / "short_dev.py").write_text(
+        "from kbdialog.cli import main\n"
+        "from kbdialog.training.parser.corpus import ParserCorpus\n"
+        "whole = ParserCorpus.dev\n"
+        "ParserCorpus.dev = lambda self: whole(self)[:8]\n"
+        "main()\n"
+    )
+    output = tmp_path / "run"
+    printed = launch(program, "train", "--model", "parser", "--recipe", recipe, "--output", output)
+    assert printed.count("Saved to") == 1
+    assert result(output)["steps"] == 2  # of 4 turns on each rank
+    assert load_model(str(output)).config.calibration != [1, 0, 0, 0]

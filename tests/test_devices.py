@@ -46,3 +46,11 @@ def test_every_operator_has_a_kernel_on_apple_gpus(model, dialogues, without_mps
     missing = recorder.operators & without_mps_kernel
     assert "take" in without_mps_kernel
     assert not {name for name in missing if not name.startswith(CHOSEN_BY_DEVICE)}
+
+
+def test_so_has_every_operator_of_the_parser(tiny_parser, kb, without_mps_kernel):
+    with Recorder() as recorder:
+        logits = tiny_parser(**tiny_parser.processor(["any thai place?", "hi"], kb=kb)).logits
+        sum(each.sum() for each in logits.values()).backward()
+    missing = recorder.operators & without_mps_kernel
+    assert not {name for name in missing if not name.startswith(CHOSEN_BY_DEVICE)}

@@ -55,6 +55,13 @@ found["no token"] = command("push", "eco", "me/other")
 found["bad name"] = command("push", "eco", "a/b/c d", "--token", TOKEN)
 command("push", "eco-newer", "me/wanted", "--public", "--token", TOKEN)
 """
+SHARE_PARSER = """
+found["push"] = command("push", "parser", "me/parser", "--token", TOKEN)
+kbdialog.TableParserForDialogue.from_pretrained("parser").push_to_hub("me/method", token=TOKEN)
+options = {"kb": [{"name": "Ann", "food": "thai"}], "token": TOKEN, "min_confidence": 0}
+for name in ("parser", "me/parser", "me/method"):
+    found[name] = pipeline("kb-dialogue", model=name, **options)(MESSAGES)
+"""
 LOAD = """
 def ask(repo, **options):
     return pipeline("kb-dialogue", model=repo, device="cpu", **options)(MESSAGES)
@@ -161,3 +168,10 @@ def test_every_way_of_loading_gives_the_same_replies_and_again_offline(hub, fold
             assert (
                 found["absent"][0] == 1 and "Cannot open checkpoint me/absent" in found["absent"][1]
             )
+
+
+def test_a_parser_replies_alike_from_the_hub(hub, tiny_parser, tmp_path):
+    tiny_parser.save_pretrained(tmp_path / "parser")
+    found = run(hub, tmp_path, "author", SHARE_PARSER)
+    assert not found["push"][0] and "no table" in found["push"][1]
+    assert found["me/parser"] == found["me/method"] == found["parser"]

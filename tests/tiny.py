@@ -123,3 +123,14 @@ def replies(model, conversations, kb=None, **options):
 
 def texts(model, conversations, **options):
     return [reply["text"] for reply in replies(model, conversations, **options)]
+
+
+def tiny_parser_toml(base):
+    """16 turns, from no public data."""
+    return (
+        f"model.pretrained = {base!r}\n"
+        "turns = {written = 12, simulated = 4, wikisql = 0, spider = 0, cosql = 0, sgd = 0,"
+        " clinc = 0}\n"
+        "training = {per_device_train_batch_size = 4, eval_steps = 2,"
+        " load_best_model_at_end = false}"
+    )

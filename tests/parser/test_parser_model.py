@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from tiny import tiny_parser_toml
 from transformers import AutoModel, AutoProcessor, pipeline
 
 from kbdialog import InputError, TableParserForDialogue, TableParserProcessor
@@ -52,6 +53,14 @@ def test_neither_padding_nor_the_order_of_columns_changes_a_decision(tiny_parser
     torch.testing.assert_close(logits(tiny_parser, MESSAGES, rows)["act"][1], alone)
     reordered = [{name: row[name] for name in ("Shop", "Open", "Price")} for row in rows]
     torch.testing.assert_close(logits(tiny_parser, MESSAGES[1], reordered)["act"][0], alone)
+
+
+@pytest.mark.cuda
+def test_the_gpu_decides_as_the_cpu_does(tiny_parser):
+    inputs = tiny_parser.processor(MESSAGES, kb=SHOPS)
+    on_cpu = tiny_parser(**inputs).logits
+    on_gpu = tiny_parser.cuda()(**{name: each.cuda() for name, each in inputs.items()}).logits
+    torch.testing.assert_close(on_gpu, on_cpu, atol=1e-3, rtol=1e-3, check_device=False)
 
 
 def test_a_control_token_in_a_message_is_text(tiny_parser, tmp_path):
@@ -147,13 +156,7 @@ def test_calibration_finds_the_true_odds():
 
 
 def test_a_resumed_run_ends_as_an_unbroken_one(tiny_base, tmp_path, run, monkeypatch):
-    (recipe := tmp_path / "tiny.toml").write_text(
-        f"model.pretrained = {json.dumps(tiny_base)}\n"
-        "turns = {written = 12, simulated = 4, wikisql = 0, spider = 0, cosql = 0, sgd = 0,"
-        " clinc = 0}\n"
-        "training = {per_device_train_batch_size = 4, eval_steps = 2,"
-        " load_best_model_at_end = false}"
-    )
+    (recipe := tmp_path / "tiny.toml").write_text(tiny_parser_toml(tiny_base))
     whole = ParserCorpus.dev
     monkeypatch.setattr(ParserCorpus, "dev", lambda self: whole(self)[:8])
     monkeypatch.setattr(train.RunFolder, "remove_checkpoints", lambda self: None)
