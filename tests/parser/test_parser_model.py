@@ -117,8 +117,8 @@ def test_it_can_learn_a_few_turns_and_decode_them_again(tiny_parser, sources):
     turns = [next(turns_of(setting, frames, rng))._replace(earlier=[]) for frames in firsts]
     batch = encode(tiny_parser.processor, [{"drawn": as_written(turn, rng)} for turn in turns])
     assert share_right(run_trials(tiny_parser, turns)) < 50
-    optimizer = torch.optim.Adam(tiny_parser.parameters(), 1e-2)
-    for _ in range(350):
+    optimizer = torch.optim.Adam(tiny_parser.parameters(), 5e-3)
+    for _ in range(250):
         optimizer.zero_grad()
         tiny_parser(**batch).loss.backward()
         optimizer.step()
