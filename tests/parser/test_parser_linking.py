@@ -87,6 +87,22 @@ def test_a_quantity_is_read_on_its_columns_scale(column, typed, read):
     assert read_quantity(typed, entry, NOW) == read
 
 
+@pytest.mark.parametrize(
+    ("header", "typed", "amount"),
+    [
+        ("Hrs/Wk", "30 hrs", 30),
+        ("hoursPerWeek", "90 minutes", 1.5),
+        ("price per kg", "$5", 5),
+        ("Weight/kg", "500 g", 0.5),
+        ("height in cm", "2 m", 200),
+    ],
+)
+def test_a_header_gives_its_unit_and_a_rate_its_first(header, typed, amount):
+    rows = [{"Name": "Ada", header: "12"}, {"Name": "Bo", header: "40"}]
+    entry = Catalog.of(Engine(rows).source.view()).by_slot[Slot("table", header)]
+    assert read_quantity(typed, entry, NOW) == (amount,)
+
+
 def test_linking_sees_only_the_scope():
     source, message = Engine(SHOPS).source, "phone of Crumb Corner \u0301"
     for district, is_seen in (("Old Town", True), ("Harbour", False)):

@@ -121,6 +121,7 @@ def test_it_can_learn_a_few_turns_and_decode_them_again(tiny_parser, sources):
     for _ in range(250):
         optimizer.zero_grad()
         tiny_parser(**batch).loss.backward()
+        torch.nn.utils.clip_grad_norm_(tiny_parser.parameters(), 1)
         optimizer.step()
     assert share_right(run_trials(tiny_parser, turns)) == 100
 

@@ -14,6 +14,7 @@ from kbdialog import InputError, KnowledgeBase
 from kbdialog.models.parser.modeling import SHIPPED
 
 SHOPS = Path(__file__).parents[2] / "examples/shops.csv"
+BEST = [["Petal Pusher", "4.9"]]
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +49,7 @@ def test_the_package_carries_a_small_delta_with_its_card():
         (["how many shops have rating >= 4.5?"], [[7]]),
         (["which district has the most shops?"], [["Old Town", 6]]),
         (["list the bakeries", "phone of the second one"], [["Rye and Shine", "555-0102"]]),
+        (["rating of The Proving Drawer", "which shops are rated higher than that?"], BEST),
         (["what is its phone number?", "Crumb Corner"], [["Crumb Corner", "555-0101"]]),
     ],
 )
@@ -63,6 +65,8 @@ def test_it_answers_alike_from_a_state_and_by_replaying(bot, messages, rows):
         "how many pharmacies are there?",
         "phone of Blue Dragon",
         "who owns Crumb Corner?",
+        "what is the median rating?",
+        "which shops are rated higher than those?",
         "book me in for Friday",
         "what's the capital of Peru?",
         "bakery " * 200,

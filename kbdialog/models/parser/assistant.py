@@ -12,6 +12,7 @@ from ...engine.query import Term, rewrite
 from ...engine.replies import Reply
 from ...engine.scope import Scope
 from ...engine.state import Edit, State
+from .checks import dropped_comparison, lacking_operation, with_operand_named
 from .decoding import decode
 from .edits import refusal
 from .features import collate
@@ -36,6 +37,7 @@ class Assistant:
         return self.act_on(self.read(message, state, scope), state, scope, max_rows)
 
     def read(self, message: str, state: State, scope: Scope = None) -> Reading:
+        message = with_operand_named(message, state)
         if not message.strip() or not self.processor.fits(message):
             return Reading(Frame(message), REFUSED, [Edit(act="not_understood")])
         if number := _option_named(message, state):
@@ -63,6 +65,8 @@ class Assistant:
         if not self.min_confidence and best.outcome == REFUSED:
             best = next((each for each in rivals if each.asks), best)
         best = best.calibrated(linked.links, self.model.config.calibration)
+        if self.min_confidence and best.asks and (ruled_out := _ruled_out(best.frame, linked)):
+            return ruled_out
         if best.confidence >= self.min_confidence or not best.asks:
             return best
         for rival in rivals[:1]:
@@ -86,6 +90,15 @@ def parse(model: Any, messages: Sequence[Linked]) -> list[Any]:
         decode(each.message, {name: array[row] for name, array in arrays.items()}, each.encoding)
         for row, each in enumerate(messages)
     ]
+
+
+def _ruled_out(frame: Frame, linked: Linked) -> Reading | None:
+    """A refusal by name, where the frame would answer a smaller question than the one asked."""
+    lacking = lacking_operation(linked)
+    if not (words := lacking or dropped_comparison(frame)):
+        return None
+    edit = refusal(frame, "unsupported" if lacking else "not_understood", linked.catalog)
+    return Reading(frame, REFUSED, [edit.but(words=words)])
 
 
 def _is_unanswered(reading: Reading, reply: Reply) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
 import sqlalchemy as sa
@@ -24,6 +24,10 @@ from .words import label_of
 
 _SAMPLED_ROWS, _EXAMPLES = 200, 4
 _WORDS_NOT_UNITS = ("in", "day", "week", "second")
+
+
+def _is_unit(word: str) -> bool:
+    return word not in _WORDS_NOT_UNITS and bool(dimension(standard_unit(word)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,12 +58,14 @@ class Entry:
 
     @cached_property
     def unit(self) -> str:
-        """That of its cells, or else one that ends its header, as in "height_cm"."""
+        """That of its cells, or else one that ends its header, as in "height_cm".
+
+        A rate is counted in its first unit: "hrs/wk" and "hours per week" hold hours.
+        """
         if self.type not in ("number", "duration"):
             return ""
-        last = self.label.rpartition(" ")[2]
-        is_unit = last not in _WORDS_NOT_UNITS and dimension(standard_unit(last))
-        return self.format.unit or (standard_unit(last) if is_unit else "")
+        ending = takewhile(_is_unit, reversed(self.label.partition(" per ")[0].split()))
+        return self.format.unit or standard_unit(["", *ending][-1])
 
     def is_near(self, amount: float) -> bool:
         if self.extent is None:

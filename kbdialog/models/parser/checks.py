@@ -1,0 +1,53 @@
+"""What a message's wording settles, whatever the network makes of it."""
+
+import re
+
+from ...data.frames import Frame
+from ...engine.state import State
+from .linking.links import Kind
+from .processing import Linked
+
+_PRONOUN = re.compile(
+    r"(?<=\bthan )(?:it|(?:this|that)(?: one)?|her|him|she|he)(?: (?:is|was|has|does|did))?"
+    r"(?= *(?:[?.!,]|$))",
+    re.IGNORECASE,
+)
+_THAN = re.compile(r"\bthan\b[^?.!,]{0,40}", re.IGNORECASE)
+_LACKING = re.compile(
+    r"\b(?:median|percentile|quartile|variance|standard deviation|correlation|difference|ratio"
+    r"|(?P<share>percentage|proportion|fraction))s?\b",
+    re.IGNORECASE,
+)
+_NOT_SPELLING = (Kind.QUANTITY, Kind.IN_RANGE, Kind.IN_UNIT)
+
+
+def with_operand_named(message: str, state: State) -> str:
+    """The network can only mark a name, so "cheaper than that" gets the row under discussion's."""
+    if not state.focus or not state.query or state.query.group:
+        return message
+    values = [value for each in state.focus for value in each.values]
+    if len(values) != len(state.focus) or not all(isinstance(value, str) for value in values):
+        return message
+    return _PRONOUN.sub(lambda _: " ".join(map(str, values)), message, count=1)
+
+
+def lacking_operation(linked: Linked) -> str | None:
+    """The name of a calculation that no query can do, unless a header or cell may be meant."""
+    has_shares = any(entry.unit == "%" for entry in linked.catalog.entries)
+    spelt = [each for each in linked.links if each.kind not in _NOT_SPELLING]
+    for found in _LACKING.finditer(linked.message):
+        is_linked = any(each.start < found.end() and found.start() < each.end for each in spelt)
+        if not (is_linked or (found["share"] and has_shares)):
+            return found[0]
+    return None
+
+
+def dropped_comparison(frame: Frame) -> str | None:
+    """The words from a "than" on, where the frame compares with nothing after it."""
+    if frame.rank or {"above", "below"} & set(frame.tests.values()):
+        return None
+    for found in _THAN.finditer(frame.message):
+        is_preference = frame.message[: found.start()].lower().endswith("rather ")
+        if not (is_preference or any(each.end > found.start() for each in frame.mentions)):
+            return found[0].strip()
+    return None
