@@ -2,10 +2,12 @@
 
 import os
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from transformers import pipeline
 
 from kbdialog import KnowledgeBase
 from kbdialog.app.page import Page
@@ -116,3 +118,15 @@ def test_a_cited_row_is_shown_however_far_down_it_is():
     html = tables_html(kb, compose([Fact("Ely", "table", "town", Row("table", 900))], kb))
     assert '<td>n900</td><td class="cited">Ely</td>' in html
     assert html.count("cited") == 1 and html.count("<tr>") == MOST_ROWS_SHOWN + 2
+
+
+def test_the_parser_follows_a_conversation_on_the_page(browser):
+    served = Page(pipeline("kb-dialogue", kb=Path(__file__).parents[1] / "examples/shops.csv"))
+    address = served.launch(prevent_thread_lock=True, quiet=True)
+    with closing(served.blocks), closing(browser.new_page()) as page:
+        page.route(lambda url: not url.startswith(address), lambda route: route.abort())
+        page.goto(address)
+        expect.set_options(timeout=30_000)
+        ask(page, "any bakery in Old Town?")
+        expect(ask(page, "phone of the second one")).to_contain_text("555-0103")
+        expect(page.locator("td.cited")).to_have_text(["The Proving Drawer", "555-0103"])

@@ -145,6 +145,16 @@ def test_a_group_can_be_followed_up(talk):
     assert talk.names(refer="it", select=[]) == ["Ada's", "Dune"]
 
 
+def test_a_page_may_hold_one_row(talk):
+    talk.options["max_rows"] = 1
+    assert "This is the first: " in talk() and "This is number 2: " in talk(more=True)
+
+
+def test_an_unknown_name_is_not_said_to_be_a_shops_shop():
+    talk = Talk([{"Shop": "Elm", "Kind": "toys"}, {"Shop": "Fern", "Kind": "toys"}])
+    assert talk(where=where(("Shop", "is", "Oak"))).startswith("There is no shop called “Oak”.")
+
+
 def test_pages_follow_one_another(talk):
     talk.options["max_rows"] = 5
     assert "There are 8 shops. These are the first 5" in talk()

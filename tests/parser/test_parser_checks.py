@@ -6,7 +6,12 @@ from kbdialog.data.notation import read_frame
 from kbdialog.engine.engine import Engine
 from kbdialog.engine.query import Term
 from kbdialog.engine.state import Edit, State
-from kbdialog.models.parser.checks import dropped_comparison, lacking_operation, with_operand_named
+from kbdialog.models.parser.checks import (
+    dropped_comparison,
+    dropped_request,
+    lacking_operation,
+    with_operand_named,
+)
 from kbdialog.models.parser.linking.catalog import Catalog
 
 ROWS = [{"Name": "Ada", "Pay": "4"}, {"Name": r"Bo \1", "Pay": "7"}]
@@ -59,3 +64,21 @@ def test_a_comparison_needs_something_to_compare_with(line, dropped):
 def test_a_calculation_is_lacking_unless_the_table_holds_it(tiny_parser, row, message, lacking):
     catalog = Catalog.of(Engine([row]).source.view())
     assert lacking_operation(tiny_parser.processor.link(message, catalog, State())) == lacking
+
+
+@pytest.mark.parametrize(
+    ("line", "dropped"),
+    [
+        ("who hired [Ada](Name)? => list", "hired"),
+        ("when did [Ada](Name) start => list", "start"),
+        ("who's [Ada](Name)? => list", None),
+        ("how about [Ada](Name)? => list", None),
+        ("how much does [Ada](Name) earn? => show Pay", None),
+        ("who earns [4](Pay)? => list", None),
+    ],
+)
+def test_a_row_is_no_answer_to_a_question_about_one_fact(tiny_parser, line, dropped):
+    frame = read_frame(line, {"table": ["Name", "Pay"]})
+    catalog = Catalog.of(Engine(ROWS).source.view())
+    linked = tiny_parser.processor.link(frame.message, catalog, State())
+    assert dropped_request(frame, linked) == dropped

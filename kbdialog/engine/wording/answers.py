@@ -65,6 +65,8 @@ class Answer:
     def _page(self) -> Text:
         first, length = self.query.offset, len(self.result.items)
         count = self.phrases.count
+        if length == 1:
+            return say("later_alone", first=count(first + 1)) if first else say("first_alone")
         if first:
             return say("later_page", first=count(first + 1), last=count(first + length))
         return say("first_page", count=count(length))

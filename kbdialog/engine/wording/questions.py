@@ -17,7 +17,9 @@ _MOST_TELLING_COLUMNS = 3
 def unknown_value(schema: Schema, unknown: Unknown) -> Text:
     term, phrases = unknown.term, Phrases(schema, unknown.term.table or "")
     value, noun = Fact(unknown.value, "user", term.table, term.column), phrases.noun(term)
-    denial = say("unknown_value", row=phrases.rows(1), column=noun, value=value)
+    is_name = noun in (names.row_noun(phrases.table), f"{names.row_noun(phrases.table)} name")
+    template = "unknown_name" if is_name else "unknown_value"
+    denial = say(template, row=phrases.rows(1), column=noun, value=value)
     if not (known := unknown.known) or not known.items:
         return denial
     template = "known_values" if known.total == len(known.items) else "common_values"

@@ -6,6 +6,8 @@ TEMPLATES = {
     "found": "There are {count} {rows}{conditions}: {items}.",
     "found_page": "There are {count} {rows}{conditions}. {page}: {items}.",
     "first_page": "These are the first {count}",
+    "first_alone": "This is the first",
+    "later_alone": "This is number {first}",
     "later_page": "These are numbers {first} to {last}",
     "none": "There are no {rows}{conditions}.",
     "past_the_end": "There are only {count}.",
@@ -41,6 +43,7 @@ TEMPLATES = {
     "decimal_guess": "I read “{mark}” as the decimal mark in {column}; the setting `decimal` can change that.",
     # Values that the table lacks
     "unknown_value": "No {row} has the {column} “{value}”.",
+    "unknown_name": "There is no {row} called “{value}”.",
     "known_values": "The {columns} are {values}.",
     "common_values": "The commonest {columns} are {values}.",
     # Questions back

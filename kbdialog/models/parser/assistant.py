@@ -1,28 +1,24 @@
 """A whole turn: link, parse, check, and hand the edit to the engine."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import torch
 
 from ...data.frames import Frame
 from ...engine.engine import MAX_ROWS, Engine
-from ...engine.query import Term, rewrite
 from ...engine.replies import Reply
 from ...engine.scope import Scope
 from ...engine.state import Edit, State
-from .checks import dropped_comparison, lacking_operation, with_operand_named
+from .checks import dropped_comparison, dropped_request, lacking_operation, with_operand_named
 from .decoding import decode
 from .edits import refusal
 from .features import collate
 from .linking.catalog import Catalog
 from .linking.words import content_words, stem
+from .pooling import pooled
 from .processing import Linked
 from .readings import REFUSED, Interpreter, Reading
-
-_LEAST_RIVAL = 0.2
-_PARTS = ("where", "select", "group", "order", "check")
 
 
 class Assistant:
@@ -60,7 +56,7 @@ class Assistant:
         return reply | {"confidence": round(reading.confidence, 4)}
 
     def _check(self, readings: Sequence[Reading], linked: Linked) -> Reading:
-        """The best reading if it is sure enough, or else a question back, or else a refusal."""
+        """The best reading if it is sure, or else one that covers its rivals, or a refusal."""
         best, *rivals = readings
         if not self.min_confidence and best.outcome == REFUSED:
             best = next((each for each in rivals if each.asks), best)
@@ -69,13 +65,10 @@ class Assistant:
             return ruled_out
         if best.confidence >= self.min_confidence or not best.asks:
             return best
-        for rival in rivals[:1]:
-            edits, probability = [*best.edits, *rival.edits], best.probability + rival.probability
-            both = replace(best, edits=edits, probability=probability)
-            both = both.calibrated(linked.links, self.model.config.calibration)
-            is_close = rival.probability >= _LEAST_RIVAL and _differ_in_a_column(best, rival)
-            if is_close and both.confidence >= self.min_confidence:
-                return both
+        for wider in pooled(readings):
+            wider = wider.calibrated(linked.links, self.model.config.calibration)
+            if wider.confidence >= self.min_confidence:
+                return wider
         edit = refusal(best.frame, "not_understood", linked.catalog)
         return Reading(best.frame, REFUSED, [edit], confidence=best.confidence)
 
@@ -95,7 +88,7 @@ def parse(model: Any, messages: Sequence[Linked]) -> list[Any]:
 def _ruled_out(frame: Frame, linked: Linked) -> Reading | None:
     """A refusal by name, where the frame would answer a smaller question than the one asked."""
     lacking = lacking_operation(linked)
-    if not (words := lacking or dropped_comparison(frame)):
+    if not (words := lacking or dropped_comparison(frame) or dropped_request(frame, linked)):
         return None
     edit = refusal(frame, "unsupported" if lacking else "not_understood", linked.catalog)
     return Reading(frame, REFUSED, [edit.but(words=words)])
@@ -118,19 +111,3 @@ def _option_named(message: str, state: State) -> int | None:
         if words and (numbers := [n for n, label in enumerate(labels, 1) if fits(label)]):
             return numbers[0] if len(numbers) == 1 else None
     return next((n for n in range(1, len(labels) + 1) if words == {str(n)}), None)
-
-
-def _differ_in_a_column(*readings: Reading) -> bool:
-    """Only then can a question back say the difference in a few words."""
-    if not all(each.asks and len(each.edits) == 1 for each in readings):
-        return False
-    ours, theirs = (dict(each.edits[0]) for each in readings)
-    changed = [name for name in ours if ours[name] != theirs[name] and name != "guesses"]
-    if len(changed) != 1 or changed[0] not in _PARTS:
-        return False
-    shapes = [rewrite(each[changed[0]], _without_column) for each in (ours, theirs)]
-    return bool(shapes[0] == shapes[1])
-
-
-def _without_column(node: Any) -> Any:
-    return node.but(table=None, column="") if isinstance(node, Term) and node.column else node

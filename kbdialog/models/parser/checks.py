@@ -4,7 +4,8 @@ import re
 
 from ...data.frames import Frame
 from ...engine.state import State
-from .linking.links import Kind
+from ...kb.text import FUNCTION_WORDS
+from .linking.links import Kind, split_words
 from .processing import Linked
 
 _PRONOUN = re.compile(
@@ -18,6 +19,7 @@ _LACKING = re.compile(
     r"|(?P<share>percentage|proportion|fraction))s?\b",
     re.IGNORECASE,
 )
+_ASKS_FOR_A_FACT = re.compile(r"\W*(?:who|whose|when|where|why|how)\b", re.IGNORECASE)
 _NOT_SPELLING = (Kind.QUANTITY, Kind.IN_RANGE, Kind.IN_UNIT)
 
 
@@ -50,4 +52,23 @@ def dropped_comparison(frame: Frame) -> str | None:
         is_preference = frame.message[: found.start()].lower().endswith("rather ")
         if not (is_preference or any(each.end > found.start() for each in frame.mentions)):
             return found[0].strip()
+    return None
+
+
+def dropped_request(frame: Frame, linked: Linked) -> str | None:
+    """A word that says which fact is wanted of a named row, where the frame picks no column."""
+    entries = [linked.catalog.by_slot.get(each.slot) for each in frame.mentions]
+    is_named = entries and all(e and (e.is_naming or e.type == "identifier") for e in entries)
+    picks = any(slot.column or way for slot, way in frame.select) or frame.tests or frame.sort
+    is_own = is_named and {each.slot.table for each in frame.mentions} == {frame.table}
+    if not is_own or picks or frame.request != "new":
+        return None
+    if not (opening := _ASKS_FOR_A_FACT.match(frame.message)):
+        return None
+    known = [each[:2] for each in (*frame.mentions, *linked.links)]
+    for word in split_words(frame.message):
+        is_known = any(start < word.end and word.start < end for start, end in known)
+        is_plain = word.text in (*FUNCTION_WORDS, "about") or len(word.text) < 3
+        if word.start >= opening.end() and not (is_known or is_plain):
+            return frame.message[word.start : word.end]
     return None

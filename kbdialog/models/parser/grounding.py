@@ -36,11 +36,12 @@ def term_of(slot: Slot, **more: Any) -> Term:
 
 
 class Grounder:
-    """For one frame. It collects the guesses that the reply must own up to."""
+    """For one frame. It collects the guesses that the reply must own up to, and unknown values."""
 
     def __init__(self, catalog: Catalog, meanings: Meanings | None, now: datetime) -> None:
         self.catalog, self.meanings, self.now = catalog, meanings, now
         self.guesses: list[Guess] = []
+        self.unknown: list[str] = []
 
     def ground(self, slot: Slot, operator: Any, phrases: Sequence[str]) -> Iterator[Grounded]:
         """`phrases` are all that the message says with this slot and operator."""
@@ -124,6 +125,7 @@ class Grounder:
             if is_search or (found and any(len(values) > MAX_ITEMS for _, values in found)):
                 options.append((term.where("contains" if operator == "is" else "lacks", phrase),))
             else:  # an unknown value stays as it was typed, and the engine says that it is unknown
+                self.unknown += [] if found else [phrase]
                 pairs = found or [(entry.slot, [phrase])]
                 options.append(tuple(term_of(s).where(operator, *values) for s, values in pairs))
         is_plain = all(

@@ -8,12 +8,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ...data.frames import Frame
+from ...data.frames import Frame, Slot
 from ...engine.editing import apply
-from ...engine.query import Query, Term
+from ...engine.query import Condition, Filter, Query, Term
 from ...engine.refusals import Ambiguous, Declined
 from ...engine.resolving import resolve
-from ...engine.schema import Schema
 from ...engine.state import Edit, State
 from .edits import edits_of, page_length, refusal
 from .grounding import Grounder
@@ -37,6 +36,8 @@ class Reading:
     edits: Sequence[Edit] = ()
     declined: Declined | None = None
     page_length: int | None = None
+    queries: Sequence[Query] = ()
+    lacks_value: bool = False
     probability: float = 0.0
     confidence: float = 1.0
 
@@ -87,13 +88,16 @@ class Interpreter:
         return sorted(found.values(), key=lambda reading: -reading.probability)
 
     def read(self, frame: Frame) -> Reading:
+        grounder = Grounder(self.catalog, self.meanings, self.now)
         try:
-            edits = edits_of(frame, Grounder(self.catalog, self.meanings, self.now), self.state)
+            edits = edits_of(frame, grounder, self.state)
             if edits[0].act != "ask":
                 return Reading(frame, frame.act if frame.act in _CHAT else REFUSED, edits)
             queries = tuple(query for edit in edits for query in self._queries(edit))
             length = page_length(frame)
-            return Reading(frame, (queries, length), edits, page_length=length)
+            return Reading(
+                frame, (queries, length), edits, None, length, queries, bool(grounder.unknown)
+            )
         except (Declined, ValidationError) as error:  # the latter is past one of a query's limits
             edit = refusal(frame, "not_understood", self.catalog)
             return Reading(frame, REFUSED, [edit], error if isinstance(error, Declined) else None)
@@ -102,15 +106,24 @@ class Interpreter:
         schema = self.catalog.schema
         try:
             query = apply(self.state, edit, schema).query
-            return [_essence(resolve(query, schema, self.now), schema)] if query else []
+            return [_essence(resolve(query, schema, self.now), self.catalog)] if query else []
         except Ambiguous as fork:
             return list(fork.queries)
 
 
-def _essence(query: Query, schema: Schema) -> Query:
-    """Without what changes no reply: the order of its parts, and asking for what is shown."""
-    names = [Term(table=query.table, column=name) for name in schema.tables[query.table].naming]
+def _essence(query: Query, catalog: Catalog) -> Query:
+    """Without what changes no answer: the order of its parts, asking for what is shown anyway,
+    and a condition that every row meets."""
+    naming = catalog.schema.tables[query.table].naming
+    names = [Term(table=query.table, column=name) for name in naming]
     shown = (*query.group, *(names if query.lists_rows else ()))
     select = sorted((term for term in query.select if term not in shown), key=repr)
-    where = sorted((each for each in query.where), key=repr)
+    where = sorted((each for each in query.where if not _is_always_met(each, catalog)), key=repr)
     return query.but(select=tuple(select), where=tuple(where), one=query.one and not where)
+
+
+def _is_always_met(each: Filter, catalog: Catalog) -> bool:
+    if not isinstance(each, Condition) or each.operator != "is" or each.via:
+        return False
+    entry = catalog.by_slot.get(Slot(each.table or "", each.column))
+    return bool(entry and entry.only_value and entry.only_value in each.values)

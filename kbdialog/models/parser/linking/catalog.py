@@ -36,6 +36,7 @@ class Entry:
     Args:
         label: Its header, or its table's name, in plain words.
         examples: A few of its values, for their meaning.
+        only_value: The value that all its rows seem to have, if there is one.
         extent: The lowest and the highest of its first values.
         ask: For a column too large to index, finds which of some phrases it holds.
         read_span: The first and the last of all its dates.
@@ -48,6 +49,7 @@ class Entry:
     references: str | None = None
     matcher: Matcher | None = None
     examples: str = ""
+    only_value: str | None = None
     extent: tuple[float, float] | None = None
     ask: Callable[[Sequence[str]], dict[str, list[str]]] | None = None
     read_span: Callable[[], Period | None] = lambda: None
@@ -108,6 +110,9 @@ def column_entry(
     elif column.type in ("name", "category", "tags"):
         worded = (cell[:30] for cell in distinct if cell[:3].isalpha())
         more["examples"] = ", ".join(islice(worded, _EXAMPLES)).lower()
+        is_constant = len(cells) > 1 and len(set(cells)) == 1
+        if is_constant and (matcher := more.get("matcher")) and len(matcher.values) == 1:
+            more["only_value"] = cells[0]
     return Entry(
         Slot(table.name, column.name),
         label_of(column.name),

@@ -1,0 +1,55 @@
+"""How the probability of several parses comes together in one reply."""
+
+from datetime import datetime
+
+import pytest
+
+from kbdialog.data.notation import read_frame
+from kbdialog.engine.engine import Engine
+from kbdialog.engine.state import State
+from kbdialog.models.parser.linking.catalog import Catalog
+from kbdialog.models.parser.pooling import pooled
+from kbdialog.models.parser.readings import Interpreter
+
+HEADER = ["Name", "Type", "Food", "Area", "Phone", "Fax"]
+ROWS = [
+    dict(zip(HEADER, (f"Place {n}", "cafe", food, area, f"555-010{n}", f"555-020{n}"), strict=True))
+    for n, (food, area) in enumerate([("thai", "north"), ("greek", "south")] * 4)
+]
+PLACE = "[Place 1](Name)"
+
+
+def readings(*lines):
+    """With the probabilities 0.4, 0.3 and 0.2."""
+    frames = [read_frame(line, {"table": HEADER}) for line in lines]
+    catalog = Catalog.of(Engine(ROWS).source.view())
+    interpreter = Interpreter(catalog, State(), None, datetime(2025, 1, 1))
+    return interpreter.readings(list(zip((0.4, 0.3, 0.2), frames, strict=False)))
+
+
+def replies(*lines):
+    return [
+        (Engine(ROWS).respond(each.edits, State()), round(each.probability, 2))
+        for each in pooled(readings(*lines))
+    ]
+
+
+@pytest.mark.parametrize(("condition", "count"), [("[cafe](Type)", 1), ("[north](Area)", 2)])
+def test_a_condition_that_every_row_meets_makes_no_other_reading(condition, count):
+    assert len(readings("[thai](Food) => list", f"[thai](Food) {condition} => list")) == count
+
+
+def test_an_unknown_value_is_unknown_in_any_column():
+    [(reply, share), *_] = replies("[welsh](Food) => list", "[welsh](Area) => list", "a => list")
+    assert (reply["status"], share) == ("no_match", 0.7)
+
+
+def test_one_more_column_is_shown_but_another_column_is_asked_about():
+    [(reply, share)] = replies(f"{PLACE} => show Phone", f"{PLACE} => show Phone, Area")
+    assert (reply["result"]["columns"], share) == (["Name", "Phone", "Area"], 0.7)
+    [(reply, share)] = replies(f"{PLACE} => show Phone", f"{PLACE} => show Fax")
+    assert (reply["status"], share) == ("clarify", 0.7)
+
+
+def test_readings_of_other_rows_do_not_pool():
+    assert not replies("[thai](Food) => show Phone", "thai => show Phone, Area")
