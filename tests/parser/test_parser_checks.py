@@ -10,6 +10,7 @@ from kbdialog.models.parser.checks import (
     dropped_comparison,
     dropped_request,
     lacking_operation,
+    pointer_taken_for_name,
     with_operand_named,
 )
 from kbdialog.models.parser.linking.catalog import Catalog
@@ -82,3 +83,22 @@ def test_a_row_is_no_answer_to_a_question_about_one_fact(tiny_parser, line, drop
     catalog = Catalog.of(Engine(ROWS).source.view())
     linked = tiny_parser.processor.link(frame.message, catalog, State())
     assert dropped_request(frame, linked) == dropped
+
+
+@pytest.mark.parametrize(
+    ("line", "follows_a_list", "pointer"),
+    [
+        ("pay of the [next](Name) one => show Pay", True, "the next one"),
+        ("and [the other](Name)? => list", True, "the other"),
+        ("pay of the [next](Name) one => show Pay", False, None),
+        ("pay of the [Next](Name) one => show Pay", True, None),
+        ("pay of [next](Name) => show Pay", True, None),
+        ("pay of the [first choice](Name) => show Pay", True, None),
+    ],
+)
+def test_a_word_that_points_into_a_list_names_no_row(tiny_parser, line, follows_a_list, pointer):
+    frame = read_frame(line, {"table": ["Name", "Pay"]})
+    catalog = Catalog.of(Engine(ROWS).source.view())
+    state = state_after("Ada", r"Bo \1") if follows_a_list else State()
+    linked = tiny_parser.processor.link(frame.message, catalog, state)
+    assert pointer_taken_for_name(frame, linked) == pointer

@@ -10,7 +10,13 @@ from ...engine.engine import MAX_ROWS, Engine
 from ...engine.replies import Reply
 from ...engine.scope import Scope
 from ...engine.state import Edit, State
-from .checks import dropped_comparison, dropped_request, lacking_operation, with_operand_named
+from .checks import (
+    dropped_comparison,
+    dropped_request,
+    lacking_operation,
+    pointer_taken_for_name,
+    with_operand_named,
+)
 from .decoding import decode
 from .edits import refusal
 from .features import collate
@@ -86,9 +92,10 @@ def parse(model: Any, messages: Sequence[Linked]) -> list[Any]:
 
 
 def _ruled_out(frame: Frame, linked: Linked) -> Reading | None:
-    """A refusal by name, where the frame would answer a smaller question than the one asked."""
+    """A refusal by name, where the frame would answer another question than the one asked."""
     lacking = lacking_operation(linked)
-    if not (words := lacking or dropped_comparison(frame) or dropped_request(frame, linked)):
+    dropped = dropped_comparison(frame) or dropped_request(frame, linked)
+    if not (words := lacking or dropped or pointer_taken_for_name(frame, linked)):
         return None
     edit = refusal(frame, "unsupported" if lacking else "not_understood", linked.catalog)
     return Reading(frame, REFUSED, [edit.but(words=words)])

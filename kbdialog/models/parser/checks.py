@@ -20,6 +20,10 @@ _LACKING = re.compile(
     re.IGNORECASE,
 )
 _ASKS_FOR_A_FACT = re.compile(r"\W*(?:who|whose|when|where|why|how)\b", re.IGNORECASE)
+_POINTER = re.compile(  # a capital says that the name is meant
+    r"\b[Tt]he (?:first|second|third|last|next|previous|other|same|former|latter|top|best)"
+    r"(?: ones?)?\b"
+)
 _NOT_SPELLING = (Kind.QUANTITY, Kind.IN_RANGE, Kind.IN_UNIT)
 
 
@@ -71,4 +75,14 @@ def dropped_request(frame: Frame, linked: Linked) -> str | None:
         is_plain = word.text in (*FUNCTION_WORDS, "about") or len(word.text) < 3
         if word.start >= opening.end() and not (is_known or is_plain):
             return frame.message[word.start : word.end]
+    return None
+
+
+def pointer_taken_for_name(frame: Frame, linked: Linked) -> str | None:
+    """After a list, "the next" points into it, even if some row is called Next."""
+    entries = ((each, linked.catalog.by_slot.get(each.slot)) for each in frame.mentions)
+    names = [each for each, entry in entries if entry and entry.is_naming]
+    for found in _POINTER.finditer(frame.message) if linked.state.query else ():
+        if any(found.start() <= each.start and each.end <= found.end() for each in names):
+            return found[0]
     return None
