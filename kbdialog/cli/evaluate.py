@@ -74,6 +74,11 @@ def _report(setting: dict[str, str], scores: Mapping[str, Any], as_json: bool) -
         print(json.dumps({**setting, **scores}))
         return
     print(", ".join(f"{name} {value}" for name, value in setting.items()))
-    for name, score in scores.items():
-        for part, value in score.items() if isinstance(score, dict) else [("", score)]:
-            print(f"{f'{name} {part} ':<34}{value:7.2f}")
+    lines = {
+        f"{name} {part} ": value
+        for name, score in scores.items()
+        for part, value in (score.items() if isinstance(score, dict) else [("", score)])
+    }
+    width = max(34, *map(len, lines))
+    for label, value in lines.items():
+        print(f"{label:<{width}}{value:7.2f}")
