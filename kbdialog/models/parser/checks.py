@@ -5,6 +5,7 @@ import re
 from ...data.frames import Frame
 from ...engine.state import State
 from ...kb.text import FUNCTION_WORDS
+from .edits import are_names
 from .linking.links import Kind, split_words
 from .processing import Linked
 
@@ -61,8 +62,7 @@ def dropped_comparison(frame: Frame) -> str | None:
 
 def dropped_request(frame: Frame, linked: Linked) -> str | None:
     """A word that says which fact is wanted of a named row, where the frame picks no column."""
-    entries = [linked.catalog.by_slot.get(each.slot) for each in frame.mentions]
-    is_named = entries and all(e and (e.is_naming or e.type == "identifier") for e in entries)
+    is_named = are_names(frame.mentions, linked.catalog)
     picks = any(slot.column or way for slot, way in frame.select) or frame.tests or frame.sort
     is_own = is_named and {each.slot.table for each in frame.mentions} == {frame.table}
     if not is_own or picks or frame.request != "new":

@@ -1,7 +1,7 @@
 """From a frame to the engine's edit. Training and serving both go through `edits_of`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -40,11 +40,16 @@ def edits_of(frame: Frame, grounder: Grounder, state: State) -> list[Edit]:
     return _Builder(frame, grounder, state).edits()
 
 
+def are_names(mentions: Sequence[Mention], catalog: Catalog) -> bool:
+    """Whether there are some, and each is a row's name or identifier."""
+    entries = [catalog.by_slot.get(mention.slot) for mention in mentions]
+    return bool(entries) and all(entry and entry.identifies_rows for entry in entries)
+
+
 def _only_names(frame: Frame, catalog: Catalog) -> bool:
-    entries = [catalog.by_slot.get(mention.slot) for mention in frame.mentions]
-    are_names = all(e and (e.is_naming or e.type == "identifier") for e in entries)
     asks = any(slot.column or way for slot, way in frame.select) or frame.request == "check"
-    return bool(entries) and are_names and not (asks or frame.group or frame.sort or frame.tests)
+    says_more = asks or frame.group or frame.sort or frame.tests
+    return are_names(frame.mentions, catalog) and not says_more
 
 
 def _operator(frame: Frame, mention: Mention) -> str:

@@ -36,12 +36,12 @@ def term_of(slot: Slot, **more: Any) -> Term:
 
 
 class Grounder:
-    """For one frame. It collects the guesses that the reply must own up to, and unknown values."""
+    """For one frame. It notes the guesses that the reply must own up to, and any unknown value."""
 
     def __init__(self, catalog: Catalog, meanings: Meanings | None, now: datetime) -> None:
         self.catalog, self.meanings, self.now = catalog, meanings, now
         self.guesses: list[Guess] = []
-        self.unknown: list[str] = []
+        self.lacks_value = False
 
     def ground(self, slot: Slot, operator: Any, phrases: Sequence[str]) -> Iterator[Grounded]:
         """`phrases` are all that the message says with this slot and operator."""
@@ -107,7 +107,7 @@ class Grounder:
 
     def _against_row(self, entry: Entry, operator: Any, phrase: str) -> Condition:
         table, term = entry.slot.table, term_of(entry.slot)
-        names = [e for e in self.catalog.entries if e.is_naming or e.type == "identifier"]
+        names = [e for e in self.catalog.entries if e.identifies_rows]
         names.sort(key=lambda each: (each.slot.table != table, not each.is_naming))
         found = next(filter(None, (self._matched(name, phrase) for name in names)), None)
         if found is None:
@@ -125,7 +125,7 @@ class Grounder:
             if is_search or (found and any(len(values) > MAX_ITEMS for _, values in found)):
                 options.append((term.where("contains" if operator == "is" else "lacks", phrase),))
             else:  # an unknown value stays as it was typed, and the engine says that it is unknown
-                self.unknown += [] if found else [phrase]
+                self.lacks_value |= not found
                 pairs = found or [(entry.slot, [phrase])]
                 options.append(tuple(term_of(s).where(operator, *values) for s, values in pairs))
         is_plain = all(

@@ -96,7 +96,12 @@ class Interpreter:
             queries = tuple(query for edit in edits for query in self._queries(edit))
             length = page_length(frame)
             return Reading(
-                frame, (queries, length), edits, None, length, queries, bool(grounder.unknown)
+                frame,
+                (queries, length),
+                edits,
+                page_length=length,
+                queries=queries,
+                lacks_value=grounder.lacks_value,
             )
         except (Declined, ValidationError) as error:  # the latter is past one of a query's limits
             edit = refusal(frame, "not_understood", self.catalog)

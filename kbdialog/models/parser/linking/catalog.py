@@ -58,6 +58,10 @@ class Entry:
     def type(self) -> str:
         return "table" if self.slot.column is None else self.format.type
 
+    @property
+    def identifies_rows(self) -> bool:
+        return self.is_naming or self.type == "identifier"
+
     @cached_property
     def unit(self) -> str:
         """That of its cells, or else one that ends its header, as in "height_cm".
