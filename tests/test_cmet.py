@@ -10,6 +10,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from kbdialog import CmetConfig, InputError, KnowledgeBase
 from kbdialog.data.dialogues import Dialogue, Message
 from kbdialog.models.cmet.features import Feature
+from kbdialog.models.cmet.layers import attend
 from kbdialog.models.cmet.linking import NO_LINK, l21_norm
 from kbdialog.models.cmet.memory import PADDING_ROW, MemoryGenerator, MemoryLayer
 from kbdialog.models.cmet.turn import FEATURES
@@ -287,3 +288,13 @@ def test_a_table_too_large_points_to_eco():
     records = [{"name": f"place {number}", "price": "cheap"} for number in range(10_001)]
     with pytest.raises(InputError, match="Use ECO"):
         fit("cmet-default").processor("hi", kb=records)
+
+
+def test_plain_attention_in_bfloat16_agrees_with_the_fused_kernel():
+    torch.manual_seed(0)
+    queries, keys, values = torch.randn(3, 2, 4, 9, 8).bfloat16()
+    mask = torch.ones(9, 9, dtype=torch.bool).tril()
+    fused = attend(queries, keys, values, mask)
+    plain = attend(queries.clone().requires_grad_(), keys, values, mask)
+    assert "Attention" not in plain.grad_fn.name()
+    torch.testing.assert_close(plain, fused, atol=0.03, rtol=0)

@@ -19,6 +19,14 @@ def sinusoids(start: int, length: int, like: Tensor) -> Tensor:
     return torch.stack([angles.sin(), angles.cos()], -1).flatten(1).to(like.dtype)
 
 
+def attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> Tensor:
+    if not (queries.is_cpu and queries.requires_grad and queries.dtype == torch.bfloat16):
+        return scaled_dot_product_attention(queries, keys, values, mask)
+    # On a CPU, the fused kernel's backward pass in bfloat16 takes a fifth of a training step.
+    scores = queries * queries.shape[-1] ** -0.5 @ keys.mT
+    return scores.masked_fill(~mask, torch.finfo(scores.dtype).min).softmax(-1) @ values
+
+
 class Attention(nn.Module):
     """MHA. Masks are boolean, True where attention may go: the additive 0 or minus infinity."""
 
@@ -35,7 +43,7 @@ class Attention(nn.Module):
         return self._split(keys), self._split(values)
 
     def forward(self, states: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> Tensor:
-        attended = scaled_dot_product_attention(self._split(self.query(states)), keys, values, mask)
+        attended = attend(self._split(self.query(states)), keys, values, mask)
         return self.output(attended.transpose(1, 2).flatten(2))
 
     def _split(self, states: Tensor) -> Tensor:
