@@ -29,11 +29,13 @@ def describe(
     level = knowledge_base.logger.level
     knowledge_base.logger.setLevel(logging.ERROR)  # the report holds the notices
     try:
-        if database := database_place(kb):
+        if (database := database_place(kb)) or settings:  # the engine checks what settings teach
             from ..engine.source import Source
+            from ..engine.teaching import idle_aliases
 
-            with closing(Source(database, settings)) as source:
+            with closing(Source(kb, settings)) as source:
                 tables, references = source.overview()
+                tables.remarks += idle_aliases(source.view())
         else:
             tables = knowledge_base.KnowledgeBase.from_file(*kb, settings=settings)
             references = find_references(tables.unabridged())

@@ -17,7 +17,7 @@ from .wording.text import Text, listed, plain, say
 
 def ask_which_reading(schema: Schema, state: State, readings: Sequence[Query]) -> Reply:
     labels = questions.reading_labels(schema, readings)
-    return _ask(say("which_reading", options=listed(labels, "or")), state, labels, readings)
+    return _ask(say(schema, "which_reading", options=listed(labels, "or")), state, labels, readings)
 
 
 def ask_which_row(session: Session, query: Query) -> Reply | None:
@@ -31,19 +31,22 @@ def ask_which_row(session: Session, query: Query) -> Reply | None:
         return None
     noun = Phrases(schema, query.table).rows(1)
     if rows.total > MAX_OPTIONS or not (query.where or query.is_ranked):
-        return _ask(say("which_row", row=noun), state)
+        return _ask(say(schema, "which_row", row=noun), state)
     labels, one = questions.row_labels(schema, rows), query.but(one=False, top=None, nth=None)
     queries = [one.but(where=identity(schema, search, item)) for item in rows.items]
-    return _ask(say("which_of", row=noun, options=listed(labels, "or")), state, labels, queries)
+    return _ask(
+        say(schema, "which_of", row=noun, options=listed(labels, "or")), state, labels, queries
+    )
 
 
 def ask_which_namesake(schema: Schema, query: Query, namesakes: Namesakes) -> Reply:
     rows, phrases = namesakes.rows, Phrases(schema, namesakes.rows.query.table)
-    labels, queries = [say("all_of_them")], [namesakes.choose(None)]
+    labels, queries = [say(schema, "all_of_them")], [namesakes.choose(None)]
     if is_few := rows.total <= MAX_OPTIONS:
         labels[:0] = questions.row_labels(schema, rows)
         queries[:0] = [namesakes.choose(identity(schema, rows.query, item)) for item in rows.items]
     text = say(
+        schema,
         "namesakes" if is_few else "many_namesakes",
         count=phrases.count(rows.total),
         rows=phrases.rows(),

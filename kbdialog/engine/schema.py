@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from typing import Any, Literal
@@ -11,7 +11,7 @@ from sqlalchemy import TableClause
 
 from ..kb.column import Format
 from ..kb.references import Reference
-from ..kb.settings import VALUE_TYPES, ColumnType
+from ..kb.settings import VALUE_TYPES, ColumnSettings, ColumnType, TableSettings
 from .query import MAX_STEPS, Term
 
 Holds = Literal["text", "number", "moment"]
@@ -28,6 +28,7 @@ class ColumnSchema:
         doubt: The setting that its cells leave open.
         may_misfit: Whether a filled cell may hold no value of its type.
         is_fine: Whether its numbers have more than six decimals.
+        taught: What its owner says of it.
     """
 
     name: str
@@ -38,6 +39,7 @@ class ColumnSchema:
     doubt: str | None = None
     may_misfit: bool = False
     is_fine: bool = False
+    taught: ColumnSettings = field(default_factory=ColumnSettings)
 
     @property
     def type(self) -> ColumnType:
@@ -62,6 +64,7 @@ class TableSchema:
         identity: Shown columns that tell its rows apart, as far as any do.
         order: The stored columns that give the rows their usual order.
         is_shared: Whether every scope sees all of it.
+        taught: What its owner says of it.
     """
 
     name: str
@@ -72,6 +75,7 @@ class TableSchema:
     identity: tuple[str, ...]
     order: tuple[str, ...]
     is_shared: bool = False
+    taught: TableSettings = field(default_factory=TableSettings)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +91,7 @@ class Join:
 class Schema:
     tables: Mapping[str, TableSchema]
     joins: Sequence[Join] = ()
+    templates: Mapping[str, str] = field(default_factory=dict)  # the owner's, in place of ours
 
     @cached_property
     def _steps(self) -> dict[str, dict[str, Join]]:

@@ -8,15 +8,17 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from ..errors import InputError
 from ..kb.files import file_stamp
 from ..kb.knowledge_base import KnowledgeBase
 from ..kb.references import Reference
 from ..kb.settings import SettingsSource, load_settings
-from .backends.backend import Backend
+from .backends.backend import Backend, SourceError
 from .backends.database import DatabaseBackend, parse_url
 from .backends.files import FileBackend
 from .places import database_place, is_url, places
 from .scope import Scope, ScopeKey, scope_key
+from .teaching import check_wording, taught
 from .view import View
 
 _MOST_VIEWS = 64
@@ -33,12 +35,17 @@ class Source:
         self._lock = Lock()
         self._views: dict[ScopeKey, View] = {}
         self._open()
+        if self.settings.templates:
+            check_wording(self.view(), self.settings.templates)
 
     def view(self, scope: Scope = None) -> View:
         key = scope_key(scope)
         with self._lock:
             if time.monotonic() - self._checked >= self.settings.refresh_seconds:
-                self._refresh()
+                try:
+                    self._refresh()
+                except InputError as error:  # the source is at fault, and not whoever is asking
+                    raise SourceError(str(error)) from None
             view = self._views.pop(key, None) or View(self.backend, key)
             self._views[key] = view  # last, as the most recent
             if len(self._views) > _MOST_VIEWS:
@@ -57,21 +64,21 @@ class Source:
 
     def _open(self) -> None:
         stamp = self._file_stamps()
-        self.backend: Backend
-        if self._url:
-            self.backend = DatabaseBackend(self._url, self.settings)
-        elif self._paths:
-            self.backend = FileBackend(
-                KnowledgeBase.from_file(*self._paths, settings=self.settings)
-            )
-        elif isinstance(self._given, KnowledgeBase):
-            self.backend = FileBackend(self._given)
-        else:
-            kb = KnowledgeBase.from_records(self._given, settings=self.settings)
-            self.backend = FileBackend(kb)
+        backend = self._read()
+        backend.schema = taught(backend.schema, self.settings)
+        self.backend: Backend = backend
         self._views = {}
         self._stamp = stamp if self._paths else self.backend.stamp()
         self._checked = time.monotonic()
+
+    def _read(self) -> Backend:
+        if self._url:
+            return DatabaseBackend(self._url, self.settings)
+        if self._paths:
+            return FileBackend(KnowledgeBase.from_file(*self._paths, settings=self.settings))
+        if isinstance(self._given, KnowledgeBase):
+            return FileBackend(self._given)
+        return FileBackend(KnowledgeBase.from_records(self._given, settings=self.settings))
 
     def _refresh(self) -> None:
         """A file that can no longer be read is an error on every turn, and never a stale answer."""

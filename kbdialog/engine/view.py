@@ -25,7 +25,8 @@ class View:
         joins = [
             j for j in whole.joins if {j.reference.table, j.reference.target} <= set(self._tests)
         ]
-        self.schema = Schema({name: whole.tables[name] for name in self._tests}, joins)
+        tables = {name: whole.tables[name] for name in self._tests}
+        self.schema = Schema(tables, joins, whole.templates)
         self._values: dict[tuple[str, str], ColumnValues | None] = {}
         # What the models make of these rows, kept until they change.
         self.snapshot: KnowledgeBase | None = None

@@ -19,8 +19,11 @@ _PREFACE = f"""\
 # How kbdialog reads your tables. Edit this file, and pass it with --settings.
 # Whatever you delete is guessed again.
 #
-# A table also takes:  hidden, shared, encoding, separator, header_row, keep_rows, skip_rows
-# A column also takes: hidden, unit, decimal ("." or ","), date_order ("DMY", "MDY" or "YMD"),
+# The top also takes:  greeting, min_confidence, [templates]
+# A table also takes:  row_name, row_name_plural, other_names, list_columns,
+#                      hidden, shared, encoding, separator, header_row, keep_rows, skip_rows
+# A column also takes: label, other_names, description, aliases ({{ bike = "cycles" }}),
+#                      hidden, unit, decimal ("." or ","), date_order ("DMY", "MDY" or "YMD"),
 #                      clock ("m:ss" or "h:mm"), references ("table.column", or false)
 # The types are {", ".join(get_args(TextType))},
 #               {", ".join(VALUE_TYPES)}.
@@ -73,9 +76,11 @@ def _table_sections(name: str, given: TableSettings, table: Table | None) -> Ite
     yield _heading("tables", name) + remarks + _entries(own)
     shown = table.columns if table else ()
     for header in dict.fromkeys([*shown, *given.columns]):
-        heading, entries = _heading("tables", name, "columns", header), given.column(header).given()
+        keys = ("tables", name, "columns", header)
+        heading, entries = _heading(*keys), given.column(header).given()
+        aliases = _subsection(entries.pop("aliases", {}), *keys, "aliases")
         if table is None or header not in shown:
-            yield heading + _entries(entries)
+            yield heading + _entries(entries) + aliases
             continue
         column = table.column(header)
         guesses = {"type": column.type, "unit": column.unit or None, **column.proven}
@@ -83,7 +88,7 @@ def _table_sections(name: str, given: TableSettings, table: Table | None) -> Ite
         text += "".join(map(_comment, column.notices))
         if column.doubt:
             text += f"# {_entries({column.doubt: getattr(column.format, column.doubt)})}"
-        yield text
+        yield text + aliases
 
 
 def _heading(*keys: str) -> str:
@@ -91,6 +96,10 @@ def _heading(*keys: str) -> str:
     for key in reversed(keys):
         nested = {key: nested}
     return tomli_w.dumps(nested)
+
+
+def _subsection(values: Mapping[str, Any], *keys: str) -> str:
+    return f"\n{_heading(*keys)}{_entries(values)}" if values else ""
 
 
 def _entries(values: Mapping[str, Any]) -> str:

@@ -5,9 +5,16 @@ import tomllib
 from collections.abc import Collection, Iterable, Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    field_validator,
+)
 
 from ..errors import InputError, check_format_version
 
@@ -16,6 +23,8 @@ TextType = Literal["name", "identifier", "category", "tags", "text"]
 ValueType = Literal["boolean", "number", "date", "datetime", "time", "duration"]
 ColumnType = TextType | ValueType
 VALUE_TYPES = get_args(ValueType)
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
+Sentence = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
 
 
 class _Section(BaseModel):
@@ -37,6 +46,13 @@ class ColumnSettings(_Section):
     clock: Literal["m:ss", "h:mm"] | None = None
     hidden: bool | None = None
     references: str | Literal[False] | None = None  # "table.column", or False for none
+    label: Name | None = None  # what replies call it
+    other_names: list[Name] = []
+    description: Sentence | None = None
+    aliases: dict[Name, Sentence | list[Sentence]] = {}  # what users say, and the values meant
+
+    def aliased(self) -> dict[str, list[str]]:
+        return {said: [v] if isinstance(v, str) else v for said, v in self.aliases.items()}
 
 
 class TableSettings(_Section):
@@ -50,6 +66,10 @@ class TableSettings(_Section):
     keep_rows: list[int] = []
     skip_rows: list[int] = []
     naming_columns: list[str] | None = None
+    row_name: Name | None = None
+    row_name_plural: Name | None = None
+    other_names: list[Name] = []
+    list_columns: list[str] = []
     columns: dict[str, ColumnSettings] = {}
 
     def column(self, name: str) -> ColumnSettings:
@@ -69,6 +89,8 @@ class Settings(_Section):
     timeout_seconds: float = Field(default=10, gt=0, le=86_400)
     row_limit: int = Field(default=10_000, ge=1)
     min_confidence: float | None = Field(default=None, ge=0, le=1)
+    greeting: Sentence | None = None
+    templates: dict[str, Sentence] = {}
     tables: dict[str, TableSettings] = {}
 
     @field_validator("format_version", mode="before")
@@ -103,7 +125,7 @@ def load_settings(source: SettingsSource) -> Settings:
 
 
 def check_names(names: Iterable[str], known: Collection[str], key: str, kind: str) -> None:
-    """`key` is the setting that holds `names`, each of which must be a table or a column."""
+    """`key` is the setting that holds `names`, each of which must be a `kind`."""
     for name in names:
         if name not in known:
             hint = _suggest(name, known) or f" There are: {', '.join(list(known)[:30])}."

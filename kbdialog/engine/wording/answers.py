@@ -33,11 +33,11 @@ class Answer:
         first, *rest = *self._sentences(), *self._notes()
         for guess in reversed(guesses):
             slots = {name: Fact(text, "user") for name, text in guess}
-            first = [say("guess", **slots), uncapitalised(first)]
+            first = [self._say("guess", **slots), " ", uncapitalised(first)]
         return joined(map(capitalised, [first, *rest]))
 
     def _say(self, template: str, **slots: Text) -> Text:
-        return say(template, **self.slots | slots)
+        return say(self.schema, template, **self.slots | slots)
 
     def _sentences(self) -> Iterator[Text]:
         query, result = self.query, self.result
@@ -66,10 +66,14 @@ class Answer:
         first, length = self.query.offset, len(self.result.items)
         count = self.phrases.count
         if length == 1:
-            return say("later_alone", first=count(first + 1)) if first else say("first_alone")
+            return (
+                self._say("later_alone", first=count(first + 1))
+                if first
+                else self._say("first_alone")
+            )
         if first:
-            return say("later_page", first=count(first + 1), last=count(first + length))
-        return say("first_page", count=count(length))
+            return self._say("later_page", first=count(first + 1), last=count(first + length))
+        return self._say("first_page", count=count(length))
 
     def _rows(self) -> Iterator[Text]:
         query, items = self.query, self.result.items
@@ -112,13 +116,13 @@ class Answer:
         if len(terms) == 1:
             value = self.phrases.value(item, term) if term.column else self.phrases.name(item, term)
             if isinstance(value, Fact) and not value.text.strip():
-                return say("no_cell", column=noun, name=name)
+                return self._say("no_cell", column=noun, name=name)
             if term.column and self.schema.column(term).type == "boolean":
-                return say("flag", name=name, value=value, column=noun)
+                return self._say("flag", name=name, value=value, column=noun)
             if not names.is_plural(noun):
-                return say("cell", column=noun, name=name, value=value)
+                return self._say("cell", column=noun, name=name, value=value)
         details = (self.phrases.detail(item, each, "the ") for each in terms)
-        return say("cells", name=name, values=listed(details))
+        return self._say("cells", name=name, values=listed(details))
 
     def _verdict(self, item: Item) -> Text:
         terms = list(
@@ -126,21 +130,16 @@ class Answer:
         )
         if len(self.result.items) > 1:
             values = listed(self.phrases.detail(item, term) for term in terms)
-            return say(
+            return self._say(
                 "verdicts", verdict=_VERDICTS[item.verdict], name=self._subject(item), values=values
             )
         statement = self._statement(item, terms)
-        others = [c for c in conditions(self.query.check) if c.than]
+        others = [self.restate.operand(c, c.than) for c in conditions(self.query.check) if c.than]
         if others:
-            statement = [
-                statement,
-                " I compared it with ",
-                listed(self.restate.operand(c, c.than) for c in others if c.than),
-                ".",
-            ]
+            statement = [statement, " ", self._say("compared_with", values=listed(others))]
         if item.verdict is None:
-            return say("unreadable_cell", statement=capitalised(statement))
-        return say("yes" if item.verdict else "no", statement=capitalised(statement))
+            return self._say("unreadable_cell", statement=capitalised(statement))
+        return self._say("yes" if item.verdict else "no", statement=capitalised(statement))
 
     def _ranking(self) -> Iterator[Text]:
         query, total = self.query, self.result.total
@@ -158,7 +157,7 @@ class Answer:
         is_single = (query.top or 1) == 1
         yield self._say("best" if total == 1 else "tie" if is_single else "top", **slots)
         if not is_single and total > (query.top or 0):
-            yield say("top_with_ties", top=Fact(str(query.top), "user"))
+            yield self._say("top_with_ties", top=Fact(str(query.top), "user"))
         yield from self._page_note()
 
     def _group_nouns(self, count: int) -> Text:
@@ -228,13 +227,15 @@ class Answer:
                         names.rows_noun(table, count),
                         phrases.noun(term.but(period=None)),
                     )
-                    yield say(template, count=phrases.count(count, term), rows=rows, column=column)
+                    yield self._say(
+                        template, count=phrases.count(count, term), rows=rows, column=column
+                    )
         if _may_miss_empty_groups(query):
             yield self._say("only_present", groups=self._group_nouns(2))
         terms = (*conditions((*query.where, *query.check)), *query.order, *query.totals)
         for guessed in dict.fromkeys(self.schema.column(t) for t in terms if t.column):
             if guessed.doubt == "decimal":
-                yield say(
+                yield self._say(
                     "decimal_guess", mark=guessed.format.decimal, column=names.column_noun(guessed)
                 )
 

@@ -1,13 +1,14 @@
 """Greetings, help and refusals."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from ..query import Term
 from ..refusals import Declined
 from ..schema import Schema, TableSchema
 from ..state import Edit
 from . import names
-from .text import Fact, Text, joined, listed, say
+from .text import Fact, Text, capitalised, joined, listed, say
 
 _MOST_NAMED = 20
 
@@ -18,20 +19,29 @@ def small_talk(schema: Schema, edit: Edit, table: str | None) -> Text:
             schema, Declined("missing_column", table=edit.table or table, name=edit.words)
         )
     words: Text = ["“", Fact(edit.words, "user"), "”"] if edit.words else "that"
-    return say(edit.act, tables=_tables(schema.tables.values()), words=words)
+    return say(schema, edit.act, tables=_tables(schema.tables.values()), words=words)
 
 
 def help_text(schema: Schema, table: TableSchema, examples: Sequence[Text]) -> Text:
     others = [each for each in schema.tables.values() if each is not table]
     return joined(
         [
-            say("help", rows=names.rows_noun(table), columns=_columns(table)),
-            say("other_tables", tables=_tables(others)) if others else "",
-            say("examples", examples=listed([["“", e, "”"] for e in examples], "or"))
+            say(schema, "help", rows=names.rows_noun(table), columns=_columns(table)),
+            *islice(_meanings(schema, table), _MOST_NAMED),
+            say(schema, "other_tables", tables=_tables(others)) if others else "",
+            say(schema, "examples", examples=listed([["“", e, "”"] for e in examples], "or"))
             if examples
             else "",
         ]
     )
+
+
+def _meanings(schema: Schema, table: TableSchema) -> Iterator[Text]:
+    for column in table.columns.values():
+        if description := column.taught.description:
+            sentence = description if description[-1] in ".!?" else f"{description}."
+            noun = names.column_noun(column)
+            yield capitalised(say(schema, "column_meaning", column=noun, description=sentence))
 
 
 def refusal(schema: Schema, declined: Declined) -> Text:
@@ -44,7 +54,7 @@ def refusal(schema: Schema, declined: Declined) -> Text:
             slots |= {slot: names.rows_noun(table), "columns": _columns(table)}
         else:
             slots[slot] = value if slot == "setting" else Fact(value, "user")
-    return say(declined.template, **slots)
+    return say(schema, declined.template, **slots)
 
 
 def _tables(tables: Iterable[TableSchema], last: str = "and") -> Text:

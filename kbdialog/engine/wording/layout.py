@@ -36,8 +36,9 @@ class Layout:
         asked = [t for term in query.select for t in (every if term == self.row else [term])]
         asked += [condition.term for condition in conditions(query.check)]
         bounded = [c.term for c in conditions(query.where) if c.operator in BOUNDS]
-        unnamed = [] if asked or self.heads else every[:_UNNAMED_COLUMNS]
-        return [*unnamed, *asked, *(o.term for o in query.order), *(() if asked else bounded)]
+        usual = [self.row.but(column=name) for name in self.phrases.table.taught.list_columns]
+        unasked = [] if asked else usual or ([] if self.heads else every[:_UNNAMED_COLUMNS])
+        return [*unasked, *asked, *(o.term for o in query.order), *(() if asked else bounded)]
 
     @property
     def is_found(self) -> bool:
@@ -51,11 +52,13 @@ class Layout:
 
     def table(self) -> dict[str, Any]:
         terms = self._columns([*self.heads, *self.details])
-        return {
+        table = {
             "columns": list(map(self._header, terms)),
             "rows": [self._data(item, terms) for item in self.result.items],
             "total": self.result.total,
         }
+        verdicts = [item.verdict for item in self.result.items]
+        return table | {"verdicts": verdicts} if self.query.check else table
 
     def _columns(self, terms: list[Term]) -> list[Term]:
         expanded = ([t] if t.column or t.aggregate else self.phrases.naming(t) for t in terms)

@@ -56,6 +56,8 @@ def article(noun: str) -> str:
 @lru_cache(256)
 def row_noun(table: TableSchema) -> str:
     """From the table's name, or else the header of its names: "shop" for shops_2024.csv."""
+    if table.taught.row_name or table.taught.row_name_plural:
+        return table.taught.row_name or singularize(table.taught.row_name_plural or "")
     own = re.split(r"[\W\d_]+", " ".join(words(table.name.rpartition(".")[2])).lower())
     header = [word.lower() for name in table.naming[:1] for word in words(name)]
     for found, empty_words in ((own, _FILE_WORDS), (header, _KEY_WORDS)):
@@ -67,12 +69,16 @@ def row_noun(table: TableSchema) -> str:
 
 
 def rows_noun(table: TableSchema, count: int = 2) -> str:
-    return row_noun(table) if count == 1 else plural(row_noun(table))
+    return (
+        row_noun(table) if count == 1 else table.taught.row_name_plural or plural(row_noun(table))
+    )
 
 
 @lru_cache(4096)
 def column_noun(column: ColumnSchema) -> str:
     """A header that is a verb becomes a noun: "Opens" is the opening time."""
+    if label := column.taught.label:
+        return f"“{label}”" if column.type == "boolean" else label
     unit = header_unit(column.name) if column.unit else ""
     parts = words(re.sub(rf"[(\[]\s*{re.escape(unit)}\s*[)\]]", "", column.name).strip() or unit)
     if column.type == "boolean":
@@ -99,8 +105,9 @@ def extreme(column: ColumnSchema | None, is_highest: bool) -> str:
 def term_noun(schema: Schema, root: str, term: Term) -> str:
     """Such as "price", "customer country" or "average price"."""
     if term.column is None:
-        noun = _owner(schema, root, term) or row_noun(schema.table(term))
-        return f"number of {plural(noun)}" if term.aggregate else noun
+        if term.aggregate:
+            return f"number of {counted_noun(schema, root, term.but(aggregate='count'))}"
+        return _owner(schema, root, term) or row_noun(schema.table(term))
     column = schema.column(term)
     owner, noun = _owner(schema, root, term), column_noun(column)
     if owner and not noun.startswith(owner):
@@ -117,7 +124,9 @@ def term_noun(schema: Schema, root: str, term: Term) -> str:
 
 def counted_noun(schema: Schema, root: str, term: Term, count: int = 2) -> str:
     noun = term_noun(schema, root, term.but(aggregate=None))
-    noun = noun if count == 1 else plural(noun)
+    if count != 1:
+        is_rows = term.column is None and noun == row_noun(schema.table(term))
+        noun = rows_noun(schema.table(term)) if is_rows else plural(noun)
     return f"different {noun}" if term.aggregate == "distinct_count" and count != 1 else noun
 
 

@@ -19,12 +19,12 @@ def unknown_value(schema: Schema, unknown: Unknown) -> Text:
     value, noun = Fact(unknown.value, "user", term.table, term.column), phrases.noun(term)
     is_name = noun in (names.row_noun(phrases.table), f"{names.row_noun(phrases.table)} name")
     template = "unknown_name" if is_name else "unknown_value"
-    denial = say(template, row=phrases.rows(1), column=noun, value=value)
+    denial = say(schema, template, row=phrases.rows(1), column=noun, value=value)
     if not (known := unknown.known) or not known.items:
         return denial
     template = "known_values" if known.total == len(known.items) else "common_values"
     values = listed(phrases.value(item, term) for item in known.items)
-    return joined([denial, say(template, columns=names.plural(noun), values=values)])
+    return joined([denial, say(schema, template, columns=names.plural(noun), values=values)])
 
 
 def row_labels(schema: Schema, rows: Result) -> list[Text]:

@@ -18,6 +18,7 @@ TEMPLATES = {
     "unreadable_cell": "I cannot tell. {statement}",
     "yes": "Yes. {statement}",
     "no": "No. {statement}",
+    "compared_with": "I compared it with {values}.",
     "verdicts": "{verdict} for {name}: {values}.",
     "of_page": "{shown} of {count}.",
     # Rankings
@@ -36,7 +37,7 @@ TEMPLATES = {
     "distinct": "The {rows}{conditions} have {count} {things}: {items}.",
     "no_groups": "Among the {rows}{conditions}, there is no {groups}{having}.",
     # Notes
-    "guess": "Taking “{typed}” as {value}, ",
+    "guess": "Taking “{typed}” as {value},",
     "skipped": "I left out {count} {rows} whose {column} is empty or unreadable.",
     "unread": "I could not compare {count} {rows} whose {column} is unreadable.",
     "only_present": "This counts only {groups} that have at least one {row}.",
@@ -58,6 +59,7 @@ TEMPLATES = {
     "greet": "Hello! Ask me about the {tables}.",
     "thank": "You're welcome.",
     "help": "I can tell you about the {rows}: their {columns}.",
+    "column_meaning": "{column}: {description}",
     "other_tables": "There are also {tables}.",
     "examples": "Try {examples}",
     # Refusals

@@ -5,6 +5,7 @@ from string import Formatter
 from typing import Literal, NamedTuple
 
 from ..results import Record
+from ..schema import Schema
 from .templates import TEMPLATES
 
 Source = Literal["table", "count", "computed", "user"]
@@ -21,8 +22,8 @@ class Fact(NamedTuple):
 Text = str | Fact | Sequence["Text"]
 
 
-def say(template: str, **slots: Text) -> Text:
-    return fill(TEMPLATES[template], **slots)
+def say(schema: Schema, template: str, **slots: Text) -> Text:
+    return fill(schema.templates.get(template) or TEMPLATES[template], **slots)
 
 
 def fill(pattern: str, *values: Text, **slots: Text) -> Text:

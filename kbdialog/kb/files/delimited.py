@@ -24,15 +24,20 @@ _SAMPLE_LENGTH = 1_000_000
 
 def read_delimited(path: Path, settings: Settings) -> Contents:
     given = settings.table(path.stem)
-    text, remarks = read_text(path, given.encoding)
-    separator = given.separator
+    rows, remarks = numbered_rows(path, given.encoding, given.separator)
+    return Contents([table_from_grid(path.stem, Grid(f"{path}, line", rows), given, remarks)])
+
+
+def numbered_rows(
+    path: Path, encoding: str | None = None, separator: str | None = None
+) -> tuple[list[tuple[int, tuple[str, ...]]], list[str]]:
+    """Each line's number and cells, and notices of what was guessed."""
+    text, remarks = read_text(path, encoding)
     if declared := _DECLARATION.match(text):
         text, separator = text[declared.end() :], declared[1] if separator is None else separator
     if separator is None:
         separator = _find_separator(text[:_SAMPLE_LENGTH], remarks)
-    grid = Grid(f"{path}, line", _rows(text, separator or _NO_SEPARATOR, path))
-    del text
-    return Contents([table_from_grid(path.stem, grid, given, remarks)])
+    return _rows(text, separator or _NO_SEPARATOR, path), remarks
 
 
 def _find_separator(text: str, remarks: list[str]) -> str:

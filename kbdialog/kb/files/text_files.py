@@ -42,7 +42,7 @@ def lines_of(text: str) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), encoding="utf-8")
 
 
-def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
+def parse_json(text: str, path: Path, first_line: int = 1, keeps_spelling: bool = True) -> Any:
     too_deep = InputError(f"{path}, line {first_line}, nests deeper than {MAX_NESTING} levels.")
 
     def members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -52,9 +52,8 @@ def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
         return found
 
     try:
-        value = json.loads(
-            text, parse_float=JsonNumber, parse_int=JsonNumber, object_pairs_hook=members
-        )
+        number = JsonNumber if keeps_spelling else None
+        value = json.loads(text, parse_float=number, parse_int=number, object_pairs_hook=members)
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
         raise InputError(f"{path}, line {line}, is not valid JSON: {error.msg}.") from error
@@ -72,7 +71,9 @@ def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
     raise too_deep
 
 
-def json_lines(path: Path, text: str | None = None) -> Iterator[tuple[int, Any]]:
+def json_lines(
+    path: Path, text: str | None = None, keeps_spelling: bool = True
+) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(lines_of(read_text(path)[0] if text is None else text), 1):
         if line.strip():
-            yield number, parse_json(line.rstrip(), path, number)
+            yield number, parse_json(line.rstrip(), path, number, keeps_spelling)

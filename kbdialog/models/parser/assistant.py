@@ -46,7 +46,9 @@ class Assistant:
             return Reading(Frame(message), number, [Edit(choose=number)])
         catalog = Catalog.of(self.engine.source.view(scope))
         linked = self.processor.link(message, catalog, state)
-        interpreter = Interpreter(catalog, state, self.processor.meanings, self.engine.clock())
+        interpreter = Interpreter(
+            linked.catalog, state, self.processor.meanings, self.engine.clock()
+        )
         return self._check(interpreter.readings(parse(self.model, [linked])[0]), linked)
 
     def act_on(self, reading: Reading, state: State, scope: Scope, max_rows: int) -> Reply:

@@ -26,6 +26,7 @@ from .configuration import TableParserConfig
 from .delta import load_base, weights_fingerprint
 from .features import Encoding, Featuriser, collate
 from .linking.catalog import Catalog
+from .linking.labels import as_called_in
 from .linking.links import Link, link
 from .linking.meanings import Meanings
 
@@ -71,6 +72,7 @@ class TableParserProcessor(ProcessorMixin):
         return len(self.tokenizer.tokenize(message)) <= self.config.max_message_length
 
     def link(self, message: str, catalog: Catalog, state: State) -> Linked:
+        catalog = as_called_in(message, catalog)
         links = link(message, catalog)
         encoding = self.featurise(message, catalog, links, state, self.config.max_header_length)
         return Linked(message, catalog, state, links, encoding)

@@ -1,7 +1,7 @@
 """What the parser knows of a source: an entry for each table, and one for each column."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from itertools import islice, takewhile
 from typing import Any
@@ -15,8 +15,10 @@ from ....engine.running import Runner
 from ....engine.schema import ColumnSchema, Schema, TableSchema
 from ....engine.value_index import ask_for_values
 from ....engine.view import View
+from ....engine.wording.names import rows_noun
 from ....kb.column import Format
 from ....kb.settings import VALUE_TYPES
+from ....kb.text import search_key
 from ....kb.values.periods import Period, read_period
 from ....kb.values.units import dimension, standard_unit
 from .matching import Matcher
@@ -35,6 +37,7 @@ class Entry:
     """
     Args:
         label: Its header, or its table's name, in plain words.
+        other_labels, description, aliases: What its owner has taught, in the settings.
         examples: A few of its values, for their meaning.
         only_value: The value that all its rows seem to have, if there is one.
         extent: The lowest and the highest of its first values.
@@ -53,6 +56,9 @@ class Entry:
     extent: tuple[float, float] | None = None
     ask: Callable[[Sequence[str]], dict[str, list[str]]] | None = None
     read_span: Callable[[], Period | None] = lambda: None
+    other_labels: Sequence[str] = ()
+    description: str = ""
+    aliases: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @property
     def type(self) -> str:
@@ -70,8 +76,9 @@ class Entry:
         """
         if self.type not in ("number", "duration"):
             return ""
-        ending = takewhile(_is_unit, reversed(self.label.partition(" per ")[0].split()))
-        return self.format.unit or standard_unit(["", *ending][-1])
+        names = (label.partition(" per ")[0].split() for label in (self.label, *self.other_labels))
+        endings = (["", *takewhile(_is_unit, reversed(words))][-1] for words in names)
+        return self.format.unit or standard_unit(next(filter(None, endings), ""))
 
     def is_near(self, amount: float) -> bool:
         if self.extent is None:
@@ -80,7 +87,11 @@ class Entry:
         return low - abs(low) * 2 / 3 <= amount <= high + abs(high) * 2
 
     def matcher_for(self, phrases: Sequence[str]) -> Matcher | None:
-        return Matcher(self.ask(phrases)) if self.ask else self.matcher
+        if not self.ask:
+            return self.matcher
+        said = search_key(" ".join(phrases))
+        meant = [v for a, values in self.aliases.items() if search_key(a) in said for v in values]
+        return Matcher(self.ask([*meant, *phrases]), self.aliases)
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,18 +128,30 @@ def column_entry(
         is_constant = len(cells) > 1 and len(set(cells)) == 1
         if is_constant and (matcher := more.get("matcher")) and len(matcher.values) == 1:
             more["only_value"] = cells[0]
+    taught = column.taught
+    label, *others = _labels(taught.label, column.name, *taught.other_names)
     return Entry(
         Slot(table.name, column.name),
-        label_of(column.name),
+        label,
         column.format,
         column.name in table.naming,
         next((r.target for r in references if column.name in r.columns), None),
+        other_labels=others,
+        description=taught.description or "",
+        aliases=taught.aliased(),
         **more,
     )
 
 
+def _labels(*names: str | None) -> list[str]:
+    return list(dict.fromkeys(label_of(name) for name in names if name))
+
+
 def _entries(view: View, table: TableSchema) -> Iterator[Entry]:
-    yield Entry(Slot(table.name), label_of(table.name))
+    taught = table.taught
+    noun = (taught.row_name or taught.row_name_plural) and rows_noun(table)
+    label, *others = _labels(noun, table.name, taught.row_name, *taught.other_names)
+    yield Entry(Slot(table.name), label, other_labels=others)
     rows = view.rows(table.name)
     cells = [view.cells(rows, table.name, column).cell for column in table.columns.values()]
     with view.connect() as session:
@@ -139,7 +162,7 @@ def _entries(view: View, table: TableSchema) -> Iterator[Entry]:
             more["read_span"] = cache(partial(_span, view, table.name, column.name))
         elif column.type not in VALUE_TYPES:
             if known := view.values(table.name, column.name):
-                more["matcher"] = Matcher(known.by_search_key)
+                more["matcher"] = Matcher(known.by_search_key, column.taught.aliased())
             elif column.holds == "text" and column.type != "text":
                 more["ask"] = partial(ask_for_values, view, table.name, column)
         yield column_entry(view.schema, table, column, [spell(r[place]) for r in sample], **more)

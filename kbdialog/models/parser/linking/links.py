@@ -13,7 +13,7 @@ from ....kb.values.times import read_time
 from ....kb.values.units import dimension, is_money
 from .catalog import Catalog, Entry
 from .quantities import DATE_WORDS, NUMERALS, parse_amount
-from .words import is_short_for, stem
+from .words import is_short_for, other_numbers, stem
 
 _LONGEST_VALUE, _LONGEST_QUANTITY = 12, 3  # words
 
@@ -69,7 +69,7 @@ def _values(message: str, words: Sequence[Word], catalog: Catalog) -> Iterator[L
     for first, word in enumerate(words):
         before = ""
         for last in words[first : first + _LONGEST_VALUE]:
-            keys = {before + form for form in (last.text, *_singulars(last.text))}
+            keys = {before + form for form in (last.text, *other_numbers(last.text))}
             typed, before = message[word.start : last.end], before + last.text
             if not is_literal(before) or typed.isupper():
                 phrases[word.start, last.end] = keys
@@ -83,12 +83,6 @@ def _values(message: str, words: Sequence[Word], catalog: Catalog) -> Iterator[L
         for span, keys in phrases.items() if matcher else ():
             if any(map(matcher.has_key, keys)):  # type: ignore[union-attr]
                 yield Link(*span, place, Kind.VALUE)
-
-
-def _singulars(word: str) -> tuple[str, ...]:
-    if len(word) < 4 or not word.isalpha():
-        return ()
-    return (word[:-1], word[:-2], f"{word[:-3]}y") if word.endswith("s") else (f"{word}s",)
 
 
 def _words(words: Sequence[Word], entry: Entry) -> Iterator[tuple[int, int, Kind]]:

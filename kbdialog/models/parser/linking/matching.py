@@ -9,10 +9,11 @@ from rapidfuzz.distance import OSA
 
 from ....kb.spellings import Variant, choose
 from ....kb.text import search_key, value_key
-from .words import content_words, initials, stem, words_of
+from .words import content_words, initials, other_numbers, stem, words_of
 
 MOST_SPLIT_VALUES = 200_000  # of a larger column, only whole values are found
 _SHORTEST_MISTYPED, _SHORTEST_MISTYPED_TWICE, _SHORTEST_CLIPPED = 5, 9, 3
+Spellings = Mapping[str, Sequence[str]]
 
 
 class Match(NamedTuple):
@@ -27,8 +28,13 @@ class Matcher:
     [('whole', ['bakery']), ('part', ['Dog-Ear Books']), ('near', ['United Kingdom'])]
     """
 
-    def __init__(self, by_search_key: Mapping[str, Sequence[str]]) -> None:
+    def __init__(self, by_search_key: Spellings, aliases: Spellings | None = None) -> None:
+        """An alias counts only for values that are there, or it would tell one scope another's."""
         self._by_key = by_search_key
+        self._aliases: dict[str, list[str]] = {}
+        for alias, meant in (aliases or {}).items():
+            if found := [same for value in meant for same in self._same(value)]:
+                self._aliases[search_key(alias) or value_key(alias)] = found
 
     @classmethod
     def of(cls, values: Iterable[str]) -> "Matcher":
@@ -66,7 +72,16 @@ class Matcher:
         return found
 
     def has_key(self, key: str) -> bool:
-        return key in self._by_key
+        return key in self._by_key or key in self._aliases
+
+    def _same(self, phrase: str) -> list[str]:
+        spellings = self._by_key.get(search_key(phrase) or value_key(phrase), ())
+        return [each for each in spellings if value_key(each) == value_key(phrase)]
+
+    def _aliased(self, phrase: str) -> list[str] | None:
+        keys = (search_key(phrase), search_key(" ".join(content_words(phrase))))
+        forms = (form for key in keys for form in (key, *other_numbers(key)))
+        return next(filter(None, map(self._aliases.get, (value_key(phrase), *forms))), None)
 
     def has_stem(self, word: str) -> bool:
         return stem(word) in self._by_stem
@@ -76,9 +91,9 @@ class Matcher:
 
     def find(self, phrase: str) -> Match | None:
         key = search_key(phrase)
+        if same := self._same(phrase) or (self._aliases and self._aliased(phrase)):
+            return Match("whole", same)
         if spellings := self._by_key.get(key or value_key(phrase)):
-            if same := [each for each in spellings if value_key(each) == value_key(phrase)]:
-                return Match("whole", same)
             variants = [Variant(spelling, ()) for spelling in spellings]
             chosen = key and choose(phrase, (0, len(phrase)), variants)
             return Match("whole", [chosen[1].spelling]) if chosen else None

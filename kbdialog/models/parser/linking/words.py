@@ -20,6 +20,13 @@ def stem(word: str) -> str:
     return _ENDING.sub("", word) if word.isalpha() else word
 
 
+def other_numbers(word: str) -> tuple[str, ...]:
+    """What its singular or its plural may be."""
+    if len(word) < 4 or not word.isalpha():
+        return ()
+    return (word[:-1], word[:-2], f"{word[:-3]}y") if word.endswith("s") else (f"{word}s",)
+
+
 def words_of(text: str) -> list[str]:
     return WORD.findall(_LETTERS_THEN_DIGITS.sub(" ", fold(_POSSESSIVE.sub("", text))))
 
