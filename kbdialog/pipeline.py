@@ -73,10 +73,9 @@ class KbDialoguePipeline(Pipeline):
             kb = as_kb(kb, self.settings)
         if scope is None:
             return self.kb if kb is None else kb
-        whole = next(each for each in (kb, self._kb, self.processor.kb) if each is not None)
-        if is_table_list(whole):
+        if is_table_list(kb):
             raise InputError("A scope limits one table or database, and not a list of them.")
-        return snapshot((whole if isinstance(whole, Source) else _source_of(whole)).view(scope))
+        return snapshot((source_of(self) if kb is None else _over(kb)).view(scope))
 
     def _sanitize_parameters(
         self, generate_kwargs: Mapping[str, Any] | None = None, **kwargs: Any
@@ -204,8 +203,16 @@ class ParserPipeline(KbDialoguePipeline):
         self.model.save_pretrained(save_directory, **kwargs)
 
 
+def source_of(bot: KbDialoguePipeline) -> Source:
+    """The one that it answers from when a call names no other."""
+    kb = getattr(bot.processor, "kb", None) if bot._kb is None else bot._kb
+    if not kb:
+        raise InputError("This model has no table of its own. Give one with --kb.")
+    return kb if isinstance(kb, Source) else _over(kb)
+
+
 @lru_cache(4)
-def _source_of(kb: KnowledgeBase) -> Source:
+def _over(kb: KnowledgeBase) -> Source:
     return Source(kb)
 
 

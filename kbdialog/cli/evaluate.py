@@ -8,16 +8,25 @@ from typing import Annotated, Any
 from typer import Option
 
 from ..errors import InputError
-from .options import Device
+from .options import Device, Questions, SettingsFile
 from .output import quiet_libraries
+from .own_questions import Bounds, check_questions
 
 _QUESTION_SETS = ("wikisql", "spider", "sparc", "cosql", "sgd", "refusals")
 
 
 def evaluate(
     dataset: Annotated[
-        str, Option(help=f"A benchmark's name. The parser's: {', '.join(_QUESTION_SETS)}.")
-    ],
+        str | None, Option(help=f"A benchmark's name. The parser's: {', '.join(_QUESTION_SETS)}.")
+    ] = None,
+    kb: Annotated[list[str] | None, Option(help="Your table, for --questions.")] = None,
+    questions: Questions = None,
+    min_right: Annotated[
+        float, Option(min=0, max=100, help="Fail below this percentage of --questions right.")
+    ] = 0,
+    max_wrong: Annotated[
+        float, Option(min=0, max=100, help="Fail above this percentage wrong.")
+    ] = 100,
     checkpoint: Annotated[str | None, Option(help="A model to write the replies.")] = None,
     predictions: Annotated[Path | None, Option(help="Replies to score, one line a turn.")] = None,
     split: Annotated[str, Option(help="train, validation (or dev), or test.")] = "test",
@@ -27,8 +36,14 @@ def evaluate(
     save_predictions: Annotated[Path | None, Option(help="A new file for the replies.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
     device: Device = None,
+    settings: SettingsFile = None,
 ) -> None:
-    """Score a checkpoint, or a file of replies, on a benchmark."""
+    """Score the assistant on your own questions, or a checkpoint on a benchmark."""
+    if kb and questions and not (dataset or predictions or save_predictions or protocol):
+        bounds = Bounds(min_right, max_wrong)
+        return check_questions(questions, checkpoint, kb, settings, device, bounds, as_json)
+    if not dataset or kb or questions or settings or min_right or max_wrong < 100:
+        raise InputError("Give --kb and --questions, or else --dataset, each with its own options.")
     if dataset in _QUESTION_SETS:
         if predictions or save_predictions or protocol:
             raise InputError(f"{dataset} is scored by running a parser, under one protocol.")

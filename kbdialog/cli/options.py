@@ -13,7 +13,10 @@ OtherTable = Annotated[
     list[str] | None, Option(help="A file or a database. It replaces a model's own table.")
 ]
 SettingsFile = Annotated[
-    Path | None, Option(help="How to read the table: a file that `describe --output` wrote.")
+    Path | None, Option(help="What to know of the table: a file that `describe --output` wrote.")
+]
+Questions = Annotated[
+    Path | None, Option(help="Your questions and their answers, as CSV or JSON Lines.")
 ]
 Device = Annotated[
     str | None, Option(help="cpu, cuda, cuda:1, mps and so on. By default, a GPU if there is one.")
