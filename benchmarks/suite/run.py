@@ -31,12 +31,16 @@ def as_source(path, scratch):
     return made
 
 
-def converse(bot, folder):
+def read_conversations(folder):
+    lines = (folder / "conversations.jsonl").read_text(encoding="utf-8").splitlines()
+    return list(map(json.loads, lines))
+
+
+def converse(bot, folder, conversations):
     """Each turn with its reply. The assistant goes on from its own earlier replies."""
     with tempfile.TemporaryDirectory() as scratch:
-        for line in (folder / "conversations.jsonl").read_text(encoding="utf-8").splitlines():
-            conversation, history = json.loads(line), []
-            kb = as_source(folder / conversation["source"], scratch)
+        for conversation in conversations:
+            kb, history = as_source(folder / conversation["source"], scratch), []
             for turn in conversation["turns"]:
                 history.append({"role": "user", "content": turn["message"]})
                 reply = bot(history, kb=kb, max_rows=100)
@@ -64,7 +68,8 @@ def main():
     model = TableParserForDialogue.from_pretrained(options.checkpoint)
     bot = KbDialoguePipeline(model, min_confidence=options.min_confidence, clock=lambda: TODAY)
     folder = Path(__file__).parent / options.split
-    judged = [(turn, reply, judge(turn, reply)) for turn, reply in converse(bot, folder)]
+    replies = converse(bot, folder, read_conversations(folder))
+    judged = [(turn, reply, judge(turn, reply)) for turn, reply in replies]
     for turn, reply, verdict in judged if options.failures and options.split == "dev" else ():
         if verdict != "right":
             expected = f"{turn['expect']} {turn.get('answer', '')}"

@@ -1,80 +1,90 @@
-"""The chat and the table as HTML. Every cell and message is escaped, and so stays text."""
+"""What the page shows of a source and of a reply, as data. The browser sets all of it as text."""
 
-from collections.abc import Iterator, Sequence
-from html import escape
+from collections.abc import Callable, Iterator, Mapping
+from itertools import islice
+from typing import Any
 
-from ..data.replies import Reply
-from ..kb.knowledge_base import KnowledgeBase
-from ..kb.table import Table
-from ..kb.text import search_key
+from ..engine.engine import Engine
+from ..engine.examples import example_questions
+from ..engine.query import Query
+from ..engine.running import Runner
+from ..engine.source import Source
+from ..engine.wording.layout import Layout
+from ..engine.wording.text import plain
+from ..kb.description import column_readings
 
-MOST_ROWS_SHOWN = 200
-_SOURCES = {"count": "counted", "computed": "computed", "tool": "from a tool", "user": "your words"}
-
-
-def chat_html(exchanges: Sequence[tuple[str, Reply]]) -> str:
-    # Newest first, in a reversed column: the browser then keeps the end in view.
-    bubbles = (
-        f'<p class="bot">{_marked(reply)}</p><p class="you">{escape(message)}</p>'
-        for message, reply in reversed(exchanges)
-    )
-    return f'<div class="talk" role="log">{"".join(bubbles)}</div>'
+PAGE_LENGTH, MOST_BARS, MOST_POINTS = 50, 30, 400
+_SUGGESTIONS, _MOST_TRIED = 4, 12
 
 
-def tables_html(kb: KnowledgeBase, reply: Reply | None = None) -> str:
-    tables = (
-        _table_html(t, set(_cited_cells(t, reply) if reply else ())) for t in kb.tables.values()
-    )
-    return f'<div class="tables">{"".join(tables)}</div>'
+def overview(source: Source) -> dict[str, Any]:
+    view = source.view()
+    kb = view.backend.sample
+    tables = [
+        {"name": name, "columns": [each._asdict() for each in column_readings(table)]}
+        for name, table in kb.tables.items()
+    ]
+    return {
+        "tables": tables,
+        "notices": kb.notices(),
+        "is_database": not view.backend.is_in_memory,
+        "greeting": source.settings.greeting,
+    }
 
 
-def notice_html(text: str) -> str:
-    return f'<p class="notice" role="status">{escape(text)}</p>' if text else ""
+def page_of_rows(source: Source, table: str, start: int) -> dict[str, Any]:
+    with source.view().connect() as session:
+        result = Runner(session).run(Query(table=table, offset=start), PAGE_LENGTH)
+    rows = [list(item.records[()].cells.values()) for item in result.items]
+    return {"rows": rows, "start": start, "total": result.total, "page_length": PAGE_LENGTH}
 
 
-def _marked(reply: Reply) -> str:
-    text, html, position = reply["text"], "", 0
-    for citation in reply["citations"]:
-        start, end, source = citation["start"], citation["end"], citation["source"]
-        title = escape(_SOURCES.get(source, f"column {citation['column']}"))
-        html += escape(text[position:start])
-        html += f'<mark class="from-{source}" title="{title}">{escape(text[start:end])}</mark>'
-        position = end
-    return html + escape(text[position:])
+def suggestions(source: Source, ask: Callable[[str], Mapping[str, Any]]) -> list[str]:
+    """Questions made from the tables, each of which the assistant has just answered rightly."""
+    with source.view().connect() as session:
+        tables = session.schema.tables.values()
+        made = (each for table in tables for each in example_questions(session, table))
+        examples = list(islice(made, _MOST_TRIED))
+
+    def working() -> Iterator[str]:
+        for text, edit in examples:
+            meant = Engine(source).respond(edit)
+            if meant["status"] == "answer" and ask(plain(text))["result"] == meant["result"]:
+                yield plain(text)
+
+    return list(islice(working(), _SUGGESTIONS))
 
 
-def _cited_cells(table: Table, reply: Reply) -> Iterator[tuple[int, str]]:
-    """A reply's rows carry the model's headers, which may be spelt otherwise than the table's."""
-    by_key = {search_key(header): header for header in table.columns}
-    by_key |= {header: header for header in table.columns}
-    for citation in reply["citations"]:
-        if citation["row"] is None:
-            continue
-        record = reply["rows"][citation["row"]]
-        headers = {
-            column: by_key.get(column) or by_key.get(search_key(column)) for column in record
+def whole_result(source: Source, query: Mapping[str, Any], limit: int) -> dict[str, Any]:
+    """From the first page on, whichever page the reply showed."""
+    with source.view().connect() as session:
+        runner = Runner(session)
+        result = runner.completed(runner.run(Query.from_json(query).but(offset=0), limit))
+        return Layout(session.schema, result).table()
+
+
+def chart(source: Source, reply: Mapping[str, Any]) -> dict[str, Any] | None:
+    """A line for periods, and otherwise bars, of the first total of two or more groups."""
+    query = Query.from_json(reply["query"]) if reply.get("result") else None
+    if not (query and query.group and query.totals and reply["result"]["total"] > 1):
+        return None
+    is_line = len(query.group) == 1 and bool(query.group[0].period) and not query.is_ranked
+    with source.view().connect() as session:
+        result = Runner(session).run(query.but(offset=0), MOST_POINTS if is_line else MOST_BARS)
+        phrases, total = Layout(session.schema, result).phrases, query.totals[0]
+    points = [
+        {
+            "key": str(item[query.group[0]].data) if is_line else "",
+            "label": ", ".join(plain(phrases.name(item, term)) for term in query.group),
+            "value": item[total].data,
+            "text": phrases.value(item, total).text,
         }
-        if (cited := headers[str(citation["column"])]) is None:
-            continue
-        for position in table.index(cited).rows_like(record[str(citation["column"])]).tolist():
-            cells = table.record(position)
-            if all(cells.get(headers[column] or "", "") == cell for column, cell in record.items()):
-                yield position, cited
-                break
-
-
-def _table_html(table: Table, cited: set[tuple[int, str]]) -> str:
-    """Cited rows come first, so that they are in view however long the table is."""
-    first = range(min(len(table), MOST_ROWS_SHOWN))
-    shown = list(dict.fromkeys([*sorted(position for position, _ in cited), *first]))
-    head = "".join(f"<th>{escape(header)}</th>" for header in table.columns)
-    body = "".join(f"<tr>{_cells_html(table, position, cited)}</tr>" for position in shown)
-    caption = f"{escape(table.name)}: {len(shown):,} of {len(table):,} rows"
-    return f"<table><caption>{caption}</caption><tr>{head}</tr>{body}</table>"
-
-
-def _cells_html(table: Table, position: int, cited: set[tuple[int, str]]) -> str:
-    return "".join(
-        ('<td class="cited">' if (position, header) in cited else "<td>") + f"{escape(cell)}</td>"
-        for header, cell in table.record(position).items()
-    )
+        for item in result.items
+        if isinstance(item[total].data, int | float)
+        and not (is_line and item[query.group[0]].data is None)
+    ]
+    title = f"{phrases.noun(total)} by {' and '.join(map(phrases.noun, query.group))}"
+    title += f" ({len(points)} of {result.total:,})" if len(points) < result.total else ""
+    points.sort(key=lambda point: point["key"])
+    kind = "line" if is_line else "bar"
+    return {"kind": kind, "title": title, "points": points} if len(points) > 1 else None

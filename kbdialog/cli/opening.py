@@ -23,9 +23,10 @@ def open_pipeline(
     kb: Sequence[str] | None,
     settings: Path | None,
     device: str | None,
+    needs_table: bool = True,
     **hub_options: Any,
 ) -> Any:
-    if not (checkpoint or kb):
+    if needs_table and not (checkpoint or kb):
         raise InputError("Give a table with --kb, or a checkpoint that has its own.")
     from ..engine.source import Source
 

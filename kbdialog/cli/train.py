@@ -2,13 +2,13 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 from ..errors import InputError
 from .opening import open_tables
-from .options import Device, SettingsFile
+from .options import Device, Questions, SettingsFile
 from .output import quiet_libraries
 
 
@@ -18,6 +18,7 @@ def train(
     dataset: Annotated[str | None, Option(help="A benchmark's name.")] = None,
     kb: Annotated[list[str] | None, Option(help="Your table. Repeat it for several.")] = None,
     dialogues: Annotated[Path | None, Option(help="Your chat logs, as JSON Lines.")] = None,
+    questions: Questions = None,
     key_column: Annotated[list[str] | None, Option(help="The column that names a row.")] = None,
     search_column: Annotated[list[str] | None, Option(help="A column to search by.")] = None,
     ignore_column: Annotated[list[str] | None, Option(help="A column to leave out.")] = None,
@@ -31,14 +32,20 @@ def train(
     device: Device = None,
     settings: SettingsFile = None,
 ) -> None:
-    """Train a model, and keep the checkpoint that does best on dev."""
-    if model == "parser":
-        if dataset or kb or dialogues or key_column or search_column or ignore_column or settings:
-            raise InputError("The parser is trained for all tables at once. Give only --output.")
-        from ..training.parser.train import train_parser
+    """Train a model, and keep the checkpoint that does best on dev.
 
-        quiet_libraries()
-        return train_parser(recipe, output, seed, max_steps, resume, device)
+    With --kb, the pretrained parser is adapted to that source, in a few minutes.
+    """
+    if model == "parser":
+        if dataset or dialogues or key_column or search_column or ignore_column or not synthetic:
+            raise InputError(
+                "The parser takes --kb, --questions and --settings, or no data at all."
+            )
+        return _train_parser(
+            kb, questions, settings, recipe, output, seed, max_steps, resume, device
+        )
+    if questions:
+        raise InputError("--questions is for the parser. ECO and CMET learn from --dialogues.")
     if bool(dataset) == bool(kb or dialogues):
         raise InputError("Give either --dataset, or your own --kb, --dialogues or both.")
     if not (dataset or dialogues or synthetic):
@@ -67,3 +74,23 @@ def train(
         corpus = Corpus.from_dialogues(table, read_dialogues(dialogues) if dialogues else ())
     training.train(chosen, corpus, output, seed, max_steps, resume, device)
     return None
+
+
+def _train_parser(
+    kb: list[str] | None, questions: Path | None, settings: Path | None, recipe: str, *run: Any
+) -> None:
+    if not kb and (questions or settings):
+        raise InputError("--questions and --settings are about --kb. Give that too.")
+    from ..data.own_questions import read_questions
+    from ..engine.source import Source
+
+    source = Source(kb, settings) if kb else None
+    conversations = read_questions(questions) if questions else []
+    from ..training.parser.adapting import adapt_parser
+    from ..training.parser.train import train_parser
+
+    quiet_libraries()
+    if source:
+        adapt_parser(source, conversations, recipe, *run)
+    else:
+        train_parser(recipe, *run)

@@ -73,9 +73,7 @@ def parser_card(record: Mapping[str, Any], base: str, folder: str | None = None)
     words += ["--max-steps", str(settings["max_steps"])] if settings["max_steps"] else []
     words += ["--seed", str(settings["seed"]), "--output", folder or "runs/parser"]
     return ModelCard.from_template(
-        ModelCardData(
-            library_name="kbdialog", language="en", license="cc-by-sa-4.0", tags=["kb-dialogue"]
-        ),
+        _parser_card_data(),
         template_str=_template("parser_card"),
         name=_as_text(Path(folder).name if folder else "kbdialog parser"),
         base=base,
@@ -84,6 +82,23 @@ def parser_card(record: Mapping[str, Any], base: str, folder: str | None = None)
         turns=settings["recipe"]["turns"],
         credits=_PARSER_CREDITS,
         result=record["result"],
+    )
+
+
+def adapted_card(record: Mapping[str, Any], folder: str) -> ModelCard:
+    return ModelCard.from_template(
+        _parser_card_data(),
+        template_str=_template("adapted_card"),
+        name=_as_text(Path(folder).name),
+        folder=folder,
+        seed=record["settings"]["seed"],
+        result=record["result"],
+    )
+
+
+def _parser_card_data() -> ModelCardData:
+    return ModelCardData(
+        library_name="kbdialog", language="en", license="cc-by-sa-4.0", tags=["kb-dialogue"]
     )
 
 

@@ -1,7 +1,7 @@
 """How a knowledge base was read: as a report, and as a settings file to edit."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 import tomli_w
 
@@ -30,6 +30,13 @@ _PREFACE = f"""\
 """
 
 
+class ColumnReading(NamedTuple):
+    name: str
+    type: str
+    role: str
+    examples: str
+
+
 def report(kb: KnowledgeBase, references: Sequence[Reference] = (), is_sample: bool = False) -> str:
     lines = [line for table in kb.tables.values() for line in _report_table(table, is_sample)]
     lines += [
@@ -43,15 +50,19 @@ def _report_table(table: Table, is_sample: bool) -> Iterator[str]:
     naming = naming_columns(table)
     named = f"named by {' and '.join(naming)}" if naming else "with no column that names them"
     yield f"Table {table.name}: {len(table):,} rows{' sampled' * is_sample}, {named}"
-    rows = [("Column", "Type", "Role", "Examples")]
+    rows = [("Column", "Type", "Role", "Examples"), *column_readings(table)]
+    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
+    yield from ("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    yield ""
+
+
+def column_readings(table: Table) -> Iterator[ColumnReading]:
+    naming = naming_columns(table)
     for column in map(table.column, table.columns):
         kind = f"{column.type} ({column.unit})" if column.unit else column.type
         role = _ROLES.get(column.type, "looked up" if column.is_text else "compared")
         role = "names the rows" if column.name in naming else role
-        rows.append((column.name, kind, role, _examples(column)))
-    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    yield from ("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-    yield ""
+        yield ColumnReading(column.name, kind, role, _examples(column))
 
 
 def _examples(column: Column) -> str:

@@ -91,6 +91,12 @@ class KnowledgeBase:
         """The tables with their hidden columns, which a scope or a join may use."""
         return self.tables | self._unabridged
 
+    def with_table(self, table: Table) -> Self:
+        """A copy, with `table` in place of the unabridged one of its name."""
+        tables = self.unabridged() | {table.name: table}
+        hidden = dict.fromkeys(self.settings.tables.keys() - tables.keys(), "")
+        return self._from_tables(list(tables.values()), self.settings, hidden)
+
     def notices(self) -> list[str]:
         """All that was set aside, guessed or left unread."""
         tables = self.tables.values()

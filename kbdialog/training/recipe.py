@@ -82,8 +82,11 @@ def _built_in(model_name: str) -> dict[str, Path]:
     return {path.stem.removeprefix(f"{model_name}-"): path for path in paths}
 
 
-def read_recipe(model_name: str, name: str, dataset: str | None) -> Settings:
-    built_in = _built_in(model_name)
+def read_recipe(
+    model_name: str, name: str, dataset: str | None, default: str = "default"
+) -> Settings:
+    """A file that names no `base` changes `default`."""
+    name, built_in = default if name == "default" else name, _built_in(model_name)
     try:
         settings = tomllib.loads(built_in.get(name, Path(name)).read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
@@ -91,7 +94,7 @@ def read_recipe(model_name: str, name: str, dataset: str | None) -> Settings:
             f"Recipe {name} is not {' or '.join(built_in)}, nor a readable TOML file: {error}"
         ) from error
     base: Settings = {}
-    if (base_name := settings.pop("base", None if name in built_in else "default")) is not None:
+    if (base_name := settings.pop("base", None if name in built_in else default)) is not None:
         check_keys({str(base_name): None}, built_in, name, "base = ")
         base = read_recipe(model_name, base_name, dataset)
     per_dataset = settings.pop("datasets", {})

@@ -2,7 +2,7 @@
 
 import random
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from inflection import pluralize, singularize
@@ -20,11 +20,17 @@ _PLACES = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5, "last":
 _AMOUNTS = ("number", "duration")
 
 
-def simulate(source: LabelledSource, rng: random.Random) -> list[Frame]:
-    """One conversation. What the table has no column for is left out, so it may be empty."""
+def simulate(
+    source: LabelledSource, rng: random.Random, nouns: Mapping[str, list[str]] | None = None
+) -> list[Frame]:
+    """One conversation. What the table has no column for is left out, so it may be empty.
+
+    `nouns` says what each table's rows are called, where its name does not.
+    """
     table = rng.choice(source.tables)
     grammar = Grammar(rng, "requests")
-    writer = _RequestWriter(ConditionWriter(grammar, table, _subjects(source, table)))
+    called = table._replace(names=nouns[table.names[0]]) if nouns else table
+    writer = _RequestWriter(ConditionWriter(grammar, called, _subjects(source, table)))
     frames = []
     for step in [writer.opening, *[writer.follow_up] * rng.choice([0, 0, 1, 1, 2]), writer.opening]:
         try:

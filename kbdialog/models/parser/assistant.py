@@ -81,16 +81,18 @@ class Assistant:
         return Reading(best.frame, REFUSED, [edit], confidence=best.confidence)
 
 
-@torch.inference_mode()
 def parse(model: Any, messages: Sequence[Linked]) -> list[Any]:
     """Each message's likeliest frames."""
+    pairs = zip(messages, logits_of(model, messages), strict=True)
+    return [decode(each.message, logits, each.encoding) for each, logits in pairs]
+
+
+@torch.inference_mode()
+def logits_of(model: Any, messages: Sequence[Linked]) -> list[dict[str, Any]]:
     batch = collate([each.encoding.arrays for each in messages])
     logits = model(**{name: tensor.to(model.device) for name, tensor in batch.items()}).logits
     arrays = {name: tensor.float().cpu().numpy() for name, tensor in logits.items()}
-    return [
-        decode(each.message, {name: array[row] for name, array in arrays.items()}, each.encoding)
-        for row, each in enumerate(messages)
-    ]
+    return [{name: array[row] for name, array in arrays.items()} for row in range(len(messages))]
 
 
 def _ruled_out(frame: Frame, linked: Linked) -> Reading | None:

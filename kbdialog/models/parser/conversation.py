@@ -14,6 +14,14 @@ MOST_REPLAYED = 50  # of the user's messages
 
 
 def reply_to(assistant: Assistant, messages: Any, scope: Scope, max_rows: int) -> Reply:
+    state, (*earlier, last) = since_last_state(messages)
+    for message in earlier:
+        state = State.from_json(assistant.reply(message, state, scope, max_rows)["state"])
+    return assistant.reply(last, state, scope, max_rows)
+
+
+def since_last_state(messages: Any) -> tuple[State, list[str]]:
+    """That state, and the user's messages after it."""
     parsed = parse_messages(messages)
     if not parsed or parsed[-1].role != "user":
         raise InputError("A conversation must end with a message from the user.")
@@ -23,7 +31,5 @@ def reply_to(assistant: Assistant, messages: Any, scope: Scope, max_rows: int) -
             state = State.from_json(messages[place]["state"])
             parsed = parse_messages(messages[place + 1 :])
             break
-    *earlier, last = [each.content for each in parsed if each.role == "user"] or [""]
-    for message in earlier[-MOST_REPLAYED:]:
-        state = State.from_json(assistant.reply(message, state, scope, max_rows)["state"])
-    return assistant.reply(last, state, scope, max_rows)
+    said = [each.content for each in parsed if each.role == "user"] or [""]
+    return state, said[-MOST_REPLAYED - 1 :]

@@ -17,7 +17,7 @@ _MOST_FRAMES, _MOST_OPTIONS, _LEAST_SHARE = 12, 3, 0.01
 
 
 def decode(
-    message: str, logits: Mapping[str, Array], encoding: Encoding
+    message: str, logits: Mapping[str, Array], encoding: Encoding, most: int = _MOST_FRAMES
 ) -> list[tuple[float, Frame]]:
     """With their probabilities. The likeliest that asks something comes first."""
     spans = list(_spans(logits, encoding))
@@ -27,7 +27,7 @@ def decode(
     beam: list[tuple[float, tuple[tuple[str, Any], ...]]] = [(float(acts[0]), ())]
     for options in decisions:
         grown = ((p * q, (*made, (name, v))) for p, made in beam for q, name, v in options)
-        beam = nlargest(_MOST_FRAMES, grown, key=lambda each: each[0])
+        beam = nlargest(most, grown, key=lambda each: each[0])
     frames = [(p, _frame(message, made)) for p, made in beam if p >= _LEAST_SHARE * beam[0][0]]
     best = frames[0][1]
     return frames + [

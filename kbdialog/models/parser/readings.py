@@ -48,20 +48,26 @@ class Reading:
     def evidence(self, links: Sequence[Link]) -> list[float]:
         """What `config.calibration` weighs: the odds, a value left unused, a guess, and 1."""
         p = min(max(self.probability, 1e-4), 1 - 1e-4)
+        is_guessed = any(edit.guesses for edit in self.edits)
+        return [log(p / (1 - p)), self.drops_a_value(links), is_guessed, 1]
+
+    def drops_a_value(self, links: Sequence[Link]) -> bool:
         used: list[Any] = [
             *self.frame.mentions,
             *(each for each in links if each.kind == Kind.HEADER),
         ]
-        is_dropped = any(
+        return any(
             not any(part.start < each.end and each.start < part.end for part in used)
             for each in links
             if each.kind in _VALUES and self.asks
         )
-        return [log(p / (1 - p)), is_dropped, any(edit.guesses for edit in self.edits), 1]
 
     def calibrated(self, links: Sequence[Link], calibration: Sequence[float]) -> "Reading":
-        odds = sum(w * x for w, x in zip(calibration, self.evidence(links), strict=True))
-        return replace(self, confidence=1 / (1 + exp(-odds)))
+        return replace(self, confidence=confidence_from(self.evidence(links), calibration))
+
+
+def confidence_from(evidence: Sequence[float], calibration: Sequence[float]) -> float:
+    return 1 / (1 + exp(-sum(w * x for w, x in zip(calibration, evidence, strict=True))))
 
 
 class Interpreter:

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import torch
 
+from ...metrics.answers import Verdict
 from ...models.parser.assistant import parse
 from ...models.parser.features import phrases_to_embed
-from ...models.parser.readings import REFUSED, Interpreter
+from ...models.parser.readings import REFUSED, Interpreter, confidence_from
 from .turns import NOW, LabelledTurn
 
 _BATCH_SIZE = 16
@@ -18,6 +19,13 @@ class Trial(NamedTuple):
     evidence: list[float]
     is_right: bool
     is_refused: bool
+
+    def verdict(self, calibration: Sequence[float], min_confidence: float) -> Verdict:
+        if self.is_refused:
+            return "right" if self.is_right else "declined"
+        if confidence_from(self.evidence, calibration) < min_confidence:
+            return "declined"
+        return "right" if self.is_right else "wrong"
 
 
 def run_trials(model: Any, turns: Sequence[LabelledTurn]) -> list[Trial]:

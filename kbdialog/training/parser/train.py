@@ -1,6 +1,7 @@
 """One training run of the parser, from a recipe to a calibrated checkpoint."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -36,18 +37,20 @@ class ParserRecipe:
     training: Settings
 
     @classmethod
-    def load(cls, name: str) -> "ParserRecipe":
+    def load(
+        cls, name: str, parts: Sequence[str] = PARTS, default: str = "default"
+    ) -> "ParserRecipe":
         known = {
             "model": field_names(TableParserConfig),
-            "turns": PARTS,
+            "turns": parts,
             "optimizer": ["new_learning_rate"],
             "training": field_names(TrainingArguments),
         }
-        settings = read_recipe("parser", name, None)
+        settings = read_recipe("parser", name, None, default)
         check_keys(settings, known, name, "")
         for section, keys in known.items():
             check_keys(settings.setdefault(section, {}), keys, name, f"{section}.")
-        for part in PARTS:
+        for part in parts:
             check_number(settings["turns"], f"turns.{part}", name, whole=True, least=0)
         check_number(settings["optimizer"], "optimizer.new_learning_rate", name, least=0)
         return cls(name, **settings)

@@ -38,8 +38,11 @@ class LabelledTurn(NamedTuple):
     setting: Setting
     earlier: Sequence[Frame]
     frame: Frame
+    true_state: State | None = None  # where it was asked of real rows
 
     def state(self, rng: random.Random) -> State:
+        if self.true_state:
+            return self.true_state
         state, frames = State(), [*self.earlier, self.frame]
         for frame, following in zip(self.earlier, frames[1:], strict=True):
             state = _advance(state, frame, following, self.setting.catalog, rng)
