@@ -1,9 +1,11 @@
 """Label a user's questions from their answers alone: find a reading whose reply is right."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+from ...data.frames import MISSING, Frame, Slot
 from ...data.own_questions import Conversation, Question
 from ...engine.state import State
 from ...models.parser.assistant import Assistant, logits_of
@@ -37,7 +39,7 @@ def labelled_turns(
 def _right_reading(
     assistant: Assistant, question: Question, state: State
 ) -> tuple[Reading, Any] | None:
-    """The parser's own if it is right, or else the likeliest that shows the fewest columns."""
+    """The parser's own if it is right, or else the likeliest that uses the fewest columns."""
     right: list[tuple[Reading, Any]] = []
     for place, reading in enumerate(_candidates(assistant, question, state)):
         _, reply, verdict = try_reading(assistant, reading, question, state)
@@ -45,7 +47,11 @@ def _right_reading(
             right.append((reading, reply))
             if not place or not reply["result"]:
                 return right[0]
-    return min(right, key=lambda each: len(each[1]["result"]["columns"]), default=None)
+    return min(right, key=lambda each: _columns_used(*each), default=None)
+
+
+def _columns_used(reading: Reading, reply: Any) -> tuple[int, int]:
+    return len(reply["result"]["columns"]), len(reading.frame.slots())
 
 
 def _candidates(assistant: Assistant, question: Question, state: State) -> Iterator[Reading]:
@@ -66,3 +72,16 @@ def _candidates(assistant: Assistant, question: Question, state: State) -> Itera
     is_guessable = question.status != "answer" or question.answer[0].lower() in ("yes", "no", "0")
     whole = (each for each in others if not each.drops_a_value(linked.links))
     yield from islice(whole, _MOST_RUN_IF_GUESSABLE if is_guessable else _MOST_RUN)
+    if not is_guessable:
+        swapped = _with_each_column(frames[0][1], linked.encoding.slots)
+        yield from (r for r in map(interpreter.read, swapped) if not r.drops_a_value(linked.links))
+
+
+def _with_each_column(frame: Frame, slots: Sequence[Slot]) -> Iterator[Frame]:
+    """An owner's word may stand for a column that the network never thinks of."""
+    mentions = [each for each in frame.mentions if each.slot != MISSING]
+    way = frame.select[0][1] if frame.select else None
+    asking = replace(frame, act="ask", mentions=mentions, group=frame.group if way else {})
+    for slot in slots:
+        if slot.column and slot.table == frame.table:
+            yield replace(asking, select=[(slot, way)])
