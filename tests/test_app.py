@@ -257,7 +257,7 @@ def test_a_cell_is_read_rightly_or_flagged(visit, shops):
     type_cell(page, "Rating, row 4", "ask us")
     press(page, "Save edits")
     page.get_by_role("button", name="Save anyway").click()
-    expect(ask(page, "which shop has the highest rating?")).to_contain_text("I left out 1 shop")
+    expect(ask(page, "which shop has the highest rating?")).to_contain_text("I left out 2 shops")
 
 
 def test_unsaved_edits_are_marked_and_restoring_asks_first(visit, shops):

@@ -12,6 +12,7 @@ from transformers import ByT5Tokenizer, T5Config, T5ForConditionalGeneration
 
 from kbdialog import KnowledgeBase
 from kbdialog.cli import main
+from kbdialog.server.access import load_keys
 from kbdialog.training.recipe import SYNTHETIC, load_recipe
 
 ROOT = Path(__file__).parents[1]
@@ -62,6 +63,18 @@ def test_the_manuals_settings_load(tmp_path):
     (tmp_path / "s.toml").write_text(*blocks(ROOT / "docs/reading.md", "toml"))
     kb = KnowledgeBase.from_file(ROOT / "examples/shops.csv", settings=tmp_path / "s.toml")
     assert "Rating" in kb.to_records()[0] and "Phone" not in kb.to_records()[0]
+
+
+def test_the_manuals_keys_load(tmp_path):
+    (tmp_path / "keys.toml").write_text(*blocks(ROOT / "docs/service.md", "toml"))
+    assert load_keys(tmp_path / "keys.toml").scopes() == [None, {"District": "Harbour"}]
+
+
+def test_the_manuals_questions_are_all_answered_rightly(capsys):
+    command = blocks(ROOT / "docs/teaching.md", "")[0].split()[1:]
+    with chdir(ROOT), pytest.raises(SystemExit) as ended:
+        main([*command, "--min-right", "100"])
+    assert not ended.value.code and "6 of 6" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -6,13 +6,17 @@ import { citedRows, replyElement } from "./reply.js";
 
 const bubble = (message) => html("p", { class: "you" }, message);
 
-export function showChat(view) {
+export function showWelcome(view) {
   const columns = view.tables[0].columns.slice(0, 8).map((column) => column.name);
   const hint = `Ask about ${view.tables[0].name}, by ${columns.join(", ")}. Every answer shows its cells.`;
   byId("welcome").replaceChildren(
     html("p", {}, view.greeting ?? hint),
     html("div", { class: "choices" }, (view.suggestions ?? []).map((text) => button(text, () => ask(text)))),
   );
+}
+
+export function showChat(view) {
+  showWelcome(view);
   for (const id of ["talk", "behind"]) byId(id).replaceChildren();
   view.exchanges.forEach(append);
   scrollToLast();

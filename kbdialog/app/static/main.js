@@ -1,7 +1,7 @@
 // The page as a whole: which table it has, and which panel is open.
 
 import { get, post } from "./api.js";
-import { scrollToLast, showChat } from "./chat.js";
+import { scrollToLast, showChat, showWelcome } from "./chat.js";
 import { byId } from "./dom.js";
 import { discardAll, drawGrid, hasUnsavedEdits, showTables } from "./grid.js";
 
@@ -104,7 +104,7 @@ document.addEventListener("asked", () => {
 });
 document.addEventListener("saved", ({ detail }) => {
   showHeader(detail);
-  showChat(detail);
+  showWelcome(detail); // and not its chat, which lacks any reply that has come since
   byId("status").textContent = "Saved for this page. Your file is unchanged: download the table to keep the edits.";
 });
 
