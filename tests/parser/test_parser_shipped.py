@@ -11,7 +11,12 @@ import pytest
 from transformers import pipeline
 
 from kbdialog import InputError, KnowledgeBase
+from kbdialog.data.frames import Frame, Mention, Slot
+from kbdialog.engine.engine import Engine
+from kbdialog.engine.state import Edit, State
+from kbdialog.models.parser.assistant import Assistant
 from kbdialog.models.parser.modeling import SHIPPED
+from kbdialog.models.parser.readings import REFUSED, Reading
 
 SHOPS = Path(__file__).parents[2] / "examples/shops.csv"
 BEST = [["Petal Pusher", "4.9"]]
@@ -83,6 +88,23 @@ def test_a_follow_up_to_a_question_that_was_not_understood_is_not_answered(bot):
         history.append({"role": "assistant", "content": reply["text"], "state": reply["state"]})
         history.append({"role": "user", "content": message})
     assert "in full" in bot(history)["text"]
+
+
+def test_a_follow_up_to_a_missing_column_does_not_repeat_an_older_question(bot):
+    older, follow_up = "phone of Wild Stem", "what about Flour Yard?"
+    assert converse(bot, older, follow_up)["result"]["rows"] == [["Flour Yard", "555-0104"]]
+    assert converse(bot, older, "who owns Crumb Corner?", follow_up)["status"] == "decline"
+
+
+@pytest.mark.parametrize(("request_", "status"), [("check", "answer"), ("new", "clarify")])
+def test_it_keeps_its_row_unless_a_declined_message_may_have_picked_another(bot, request_, status):
+    assistant = Assistant(bot.model, Engine(SHOPS))
+    state = State.from_json(assistant.reply("phone of Wild Stem", State())["state"])
+    district = Mention(0, 7, Slot("shops", "District"))
+    frame = Frame("Harbour", context="keep", refer="it", request=request_, mentions=[district])
+    unsure = Reading(frame, REFUSED, [Edit(act="not_understood")])
+    state = State.from_json(assistant.act_on(unsure, state, None, 10)["state"])
+    assert assistant.reply("what is its rating?", state)["status"] == status
 
 
 def test_related_tables_and_dates_in_a_database(bot, tmp_path):

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from ...data.frames import Frame
+from ...data.frames import MISSING, Frame
 from ...engine.engine import MAX_ROWS, Engine
 from ...engine.replies import Reply
 from ...engine.scope import Scope
@@ -25,6 +25,8 @@ from .linking.words import content_words, stem
 from .pooling import pooled
 from .processing import Linked
 from .readings import REFUSED, Interpreter, Reading
+
+_FAILED_ACTS = ("unsupported", "missing_column")
 
 
 class Assistant:
@@ -60,7 +62,7 @@ class Assistant:
             reply = self.engine.respond(reading.edits, state, scope, limit)
         if _is_unanswered(reading, reply):
             lost = State.from_json(reply["state"]).but(is_lost=True)
-            reply["state"] = (lost if reading.frame.refer == "it" else lost.adrift()).to_json()
+            reply["state"] = (lost if _keeps_its_row(reading.frame) else lost.adrift()).to_json()
         return reply | {"confidence": round(reading.confidence, 4)}
 
     def _check(self, readings: Sequence[Reading], linked: Linked) -> Reading:
@@ -111,7 +113,17 @@ def _is_unanswered(reading: Reading, reply: Reply) -> bool:
     is_failed = reply["status"] == "decline" or len(reading.edits) > 1
     is_place = isinstance(frame.refer, int) and reading.declined is not None
     is_aside = frame.refer == "it" and not frame.mentions
-    return frame.act == "ask" and is_failed and not (is_place or is_aside)
+    is_search = frame.act == "ask" or (frame.act in _FAILED_ACTS and _gives_a_value(frame))
+    return is_search and is_failed and not (is_place or is_aside)
+
+
+def _keeps_its_row(frame: Frame) -> bool:
+    """In "is it in Harbour?" a value is asked about. In "Harbour, its phone?" it picks a row."""
+    return frame.refer == "it" and (frame.request == "check" or not _gives_a_value(frame))
+
+
+def _gives_a_value(frame: Frame) -> bool:
+    return any(mention.slot != MISSING for mention in frame.mentions)
 
 
 def _option_named(message: str, state: State) -> int | None:
