@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
-from itertools import accumulate, cycle, islice
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from ...engine.engine import Engine
 from ...engine.source import Source
 from ...errors import InputError
 from ...hub.cards import adapted_card
-from ...metrics.answers import VERDICTS, shares
+from ...metrics.answers import VERDICTS, Verdict, shares
 from ...models.parser.assistant import Assistant
 from ...models.parser.modeling import TableParserForDialogue
 from ..batching import TurnDataset
@@ -28,11 +28,13 @@ from .examples import encode, examples_of
 from .own_questions import ask_all
 from .own_source import own_setting, simulated_turns
 from .train import ParserRecipe, ParserTrainer
+from .turns import LabelledTurn
 from .weak_labels import labelled_turns
 
 _PARTS = ("simulated", "questions", "written")
 _HELD_OUT = 5  # one conversation in so many
-_MOST_QUESTIONS, _MOST_REPEATS, _SCORED_TURNS = 400, 20, 200
+_MOST_QUESTIONS, _SCORED_TURNS = 400, 200
+_REPEATS_IF_RIGHT, _REPEATS_IF_MISSED = 2, 20
 Scores = dict[str, dict[str, float]]
 
 
@@ -88,11 +90,22 @@ class Adaptation:
         """A simulated or written message is right if it is read as the query that it stands for."""
         self.model.eval()
         verdicts = {"Your questions": [j.verdict for j in ask_all(self.assistant, self.held_out)]}
-        for name, turns in (("Simulated", self.simulated), ("Other tables", self.others)):
-            trials, config = run_trials(self.model, turns), self.model.config
-            least = self.assistant.min_confidence
-            verdicts[name] = [trial.verdict(config.calibration, least) for trial in trials]
+        verdicts["Simulated"] = self._verdicts(self.simulated)
+        verdicts["Other tables"] = self._verdicts(self.others)
         return {name: shares(some) for name, some in verdicts.items() if some}
+
+    def _verdicts(self, turns: Sequence[LabelledTurn]) -> list[Verdict]:
+        calibration, least = self.model.config.calibration, self.assistant.min_confidence
+        return [trial.verdict(calibration, least) for trial in run_trials(self.model, turns)]
+
+    def _repeated(self, turns: Sequence[LabelledTurn]) -> list[LabelledTurn]:
+        """Each once before any twice. Drilling what it knows would only make it forget the rest."""
+        counts = [
+            _REPEATS_IF_RIGHT if verdict == "right" else _REPEATS_IF_MISSED
+            for verdict in self._verdicts(turns)
+        ]
+        pairs = list(zip(turns, counts, strict=True))
+        return [turn for n in range(_REPEATS_IF_MISSED) for turn, count in pairs if n < count]
 
     def train(self, recipe: ParserRecipe, arguments: Any) -> ParserTrainer:
         counts, unseen = recipe.turns, {turn.frame.message for turn in self.simulated}
@@ -104,7 +117,7 @@ class Adaptation:
         self.learnt = min(len(labelled), counts["questions"])
         simulated = simulated_turns(self.setting, counts["simulated"], self.rng)
         turns = [
-            *islice(cycle(labelled), min(counts["questions"], _MOST_REPEATS * len(labelled))),
+            *self._repeated(labelled)[: counts["questions"]],
             *(turn for turn in simulated if turn.frame.message not in unseen),
             *self.corpus.train({"written": counts["written"]}),
         ]
