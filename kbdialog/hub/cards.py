@@ -40,7 +40,7 @@ def model_card(record: dict[str, Any], folder: str) -> ModelCard:
     benchmark = get_benchmark(data["dataset"]) if "dataset" in data else None
     tests = record.get("test_scores", [])
     name = "-".join([recipe["model_name"], benchmark.name if benchmark else "kbdialog"])
-    name += "-paper" * recipe["name"].startswith("paper")
+    name += "-paper" * Path(recipe["name"]).name.startswith("paper")
     metadata = ModelCardData(
         library_name="kbdialog",
         tags=["kb-dialogue", recipe["model_name"]],
