@@ -36,6 +36,8 @@ VALUES = [
     "United Kingdom",
     "USA",
     "Thursday",
+    "Sweden",
+    "Nepal",
     "Rye & Shine",
 ]
 
@@ -49,6 +51,8 @@ VALUES = [
         ("uk", "United Kingdom"),
         ("United States of America", "USA"),
         ("thurs", "Thursday"),
+        ("Swedish", "Sweden"),
+        ("nepalese", "Nepal"),
         ("thrusdays", "Thursday"),
         ("rye and shine's", "Rye & Shine"),
         *((typed, None) for typed in ("Unit 11-2", "SO-1054", "Tuesday", "Rye Bakery", "B-", "")),
@@ -70,6 +74,10 @@ def test_a_value_is_found_as_people_type_it_and_its_neighbours_are_not(typed, va
         ("shift_mins", "an hour and a half", (90,)),
         ("Starts", "5", ("17:00",)),
         ("Starts", "5am", ("05:00",)),
+        ("Starts", "3 in the morning", ("03:00",)),
+        ("Starts", "evening 4:30", ("16:30",)),
+        ("Starts", "quarter to five", ("16:45",)),
+        ("Starts", "half past 1 at night", ("01:30",)),
         ("Starts", "evening", ("17:00", "23:59")),
         ("Joined", "september", ("2024-09",)),
         ("Joined", "March", ("2025-03",)),
@@ -79,6 +87,13 @@ def test_a_value_is_found_as_people_type_it_and_its_neighbours_are_not(typed, va
         ("Joined", "next friday", ("2025-06-20",)),
         ("Joined", "first quarter", ("2025-Q1",)),
         ("Joined", "two days ago", ("2025-06-16",)),
+        ("Joined", "the 14th", ("2025-06-14",)),
+        ("Joined", "the 31st", ("2025-05-31",)),
+        ("Joined", "2nd of next month", ("2025-07-02",)),
+        ("Joined", "31st of this month", ()),
+        ("Joined", "Tuesday next week", ("2025-06-24",)),
+        ("Joined", "last week Friday", ("2025-06-13",)),
+        ("Joined", "the day before yesterday", ("2025-06-16",)),
         ("Joined", "Easter", ()),
     ],
 )
@@ -137,6 +152,13 @@ def converse(kb, *lines):
         (["[60k](Pay >) [2024](Joined) => count; or"], [[3]]),
         (["joined this [year](Joined) => count"], [[2]]),
         (["joined in [March](Joined) 2024 or so => count"], [[0]]),
+        (["before the end of [March](Joined <) => count"], [[3]]),
+        (["after [the start of 2025](Joined >) => count"], [[2]]),
+        (["by the [end of the month](Joined <=) => count"], [[4]]),
+        (["after the end of [last year](Joined >=) => count"], [[2]]),
+        (["at the end of [March](Joined) => count"], "decline"),
+        (["[paint, mostly](Skills) => count"], [[3]]),
+        (["[Ada, Jones](First Name) => show Pay"], "no_match"),
         (["over [2](shift_mins >) hours => count"], [[2]]),
         (["its pay => it; show Pay", "[Cy](First Name) => list"], [["Cy", "Fenn", "$45,000"]]),
         (["pay >= [52k](Pay) => count"], [[2]]),
@@ -179,3 +201,21 @@ def test_part_of_several_names_is_searched_for_but_asked_about_in_a_look_up():
     rows = [{"Name": name, "Fee": "4"} for name in ("Gentle Yoga", "Power Yoga", "Chess")]
     assert converse(rows, "[yoga](Name) => count") == [[2]]
     assert converse(rows, "[yoga](Name) => show Fee") == "clarify"
+
+
+def test_a_frame_that_fixes_a_number_and_bounds_it_too_yields_to_its_rival():
+    catalog = Catalog.of(Engine(STAFF).source.view())
+    lines = ["I get [45k](Pay), who gets at least [45k](Pay >=) => list"]
+    lines.append("I get 45k, who gets at least [45k](Pay >=) => list")
+    frames = [read_frame(line, {"table": HEADER}) for line in lines]
+    best, _ = Interpreter(catalog, State(), None, NOW).readings(
+        [(0.6, frames[0]), (0.4, frames[1])]
+    )
+    assert best.frame is frames[1]
+
+
+def test_a_preposition_links_only_to_headers_that_hold_it():
+    rows = [{"Code": "A1", "from_city": "Oslo", "To": "Rome"}]
+    catalog = Catalog.of(Engine(rows).source.view())
+    linked = {catalog.entries[each.entry].slot.column for each in link("from where?", catalog)}
+    assert linked == {"from_city"}

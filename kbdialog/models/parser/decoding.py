@@ -102,6 +102,14 @@ def _frame(message: str, made: Sequence[tuple[str, Any]]) -> Frame:
         if last and last.slot == mention.slot and not message[last.end : mention.start].strip():
             mention = frame.mentions.pop()._replace(end=mention.end)
         frame.mentions.append(mention)
+    frame.mentions = list(filter(None, (_trimmed(each, message) for each in frame.mentions)))
     if any(mention.slot == MISSING for mention in frame.mentions):
         frame.act = "missing_column"
     return frame
+
+
+def _trimmed(mention: Mention, message: str) -> Mention | None:
+    """Without the commas that part it from its neighbours."""
+    words = message[mention.start : mention.end]
+    start, kept = mention.end - len(words.lstrip(", ")), words.strip(", ")
+    return mention._replace(start=start, end=start + len(kept)) if kept else None

@@ -21,6 +21,7 @@ _SIGNS = {
     **{sign: sign for sign in "<>"},
 }
 _SIGN = re.compile(rf"(?<![-=<])({'|'.join(_SIGNS)}) ?\W?$")
+_BOUNDS = ("<", "<=", ">", ">=")
 _OR = re.compile(r"\b(?:or|either)\b|/", re.IGNORECASE)
 
 
@@ -111,6 +112,8 @@ class _Builder:
             phrases.setdefault((mention.slot, operator), []).append(self._whole(mention))
         found: list[Grounded] = []
         for (slot, operator), words in phrases.items():
+            if operator in _BOUNDS and (slot, "is") in phrases and self._is_measure(slot):
+                raise Declined("needs_value", term=term_of(slot))  # one would undo the other
             # A row can have several tags, so two of them mean both, unless the user says "or".
             are_all = self.catalog.by_slot[slot].type == "tags" and not _OR.search(frame.message)
             for some in [[each] for each in words] if are_all else [words]:
@@ -118,6 +121,10 @@ class _Builder:
             if (test := frame.tests.get(slot, "")).startswith("per_"):
                 found[-1] = Grounded(found[-1].filter.but(aggregate=test.removeprefix("per_")))
         return found
+
+    def _is_measure(self, slot: Slot) -> bool:
+        """A date is left out: "in 2024, after May" makes sense."""
+        return self.catalog.by_slot[slot].type in ("number", "duration")
 
     def _whole(self, mention: Mention) -> str:
         """Its words, with any unmarked neighbours that belong to its quantity."""

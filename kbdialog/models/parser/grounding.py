@@ -14,6 +14,7 @@ from ...kb.text import FUNCTION_WORDS
 from .linking.catalog import Catalog, Entry
 from .linking.matching import Match
 from .linking.meanings import Meanings
+from .linking.moments import from_edge
 from .linking.quantities import read_count, read_quantity
 from .linking.words import stem, words_of
 
@@ -89,7 +90,8 @@ class Grounder:
             phrases = found.groups()
         if len(phrases) != 2:
             raise Declined("needs_value", term=term)
-        (first, last), is_moment = phrases, entry.type in ("date", "datetime")
+        first, last = from_edge(phrases[0], ">")[0], from_edge(phrases[1], "<")[0]
+        is_moment = entry.type in ("date", "datetime")
         high = self._read(entry, last)[-1]
         # The first end may share the last one's unit or year: "5 to 9k", "May to June 2023".
         shared = re.search(r" \d{4}$", last) if is_moment else _TRAILING_UNIT.search(last)
@@ -101,7 +103,8 @@ class Grounder:
         return term.where("between", low, high)
 
     def _bound(self, entry: Entry, operator: Any, phrase: str) -> Condition:
-        if values := self._try_reading(entry, phrase):
+        said, operator = from_edge(phrase, operator)
+        if values := self._try_reading(entry, said):
             return term_of(entry.slot).where(operator, values[-_RANGE_ENDS[operator]])
         return self._against_row(entry, operator, phrase)
 
@@ -120,7 +123,7 @@ class Grounder:
         term = term_of(entry.slot)
         options: list[tuple[Condition, ...]] = []
         for phrase in phrases:
-            found = self._matched(entry, phrase) or self._meant(entry, phrase)
+            found = self._matched(entry, phrase) or self._guessed(entry, phrase)
             is_search = entry.type == "text" and not entry.is_naming
             if is_search or (found and any(len(values) > MAX_ITEMS for _, values in found)):
                 options.append((term.where("contains" if operator == "is" else "lacks", phrase),))
@@ -169,11 +172,14 @@ class Grounder:
         is_trimmed = rest and len(rest.split()) < len(words_of(phrase))
         return matcher.find(phrase) or (matcher.find(rest) if is_trimmed else None)
 
-    def _meant(self, entry: Entry, phrase: str) -> list[tuple[Slot, Sequence[str]]] | None:
-        is_kind = entry.type in ("category", "tags") and not entry.is_naming
-        if not (is_kind and self.meanings and entry.matcher) or any(map(str.isdecimal, phrase)):
+    def _guessed(self, entry: Entry, phrase: str) -> list[tuple[Slot, Sequence[str]]] | None:
+        """Never of a row's name, where a near miss is somebody else."""
+        if entry.identifies_rows or not entry.matcher or any(map(str.isdecimal, phrase)):
             return None
-        if (value := self.meanings.nearest(phrase.lower(), entry.matcher.values)) is None:
+        value = entry.matcher.qualified(phrase)
+        if not value and self.meanings and entry.type in ("category", "tags"):
+            value = self.meanings.nearest(phrase.lower(), entry.matcher.values)
+        if value is None:
             return None
         self.guesses.append(Guess(typed=phrase, value=value))
         return [(entry.slot, [value])]

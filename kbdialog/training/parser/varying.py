@@ -12,7 +12,7 @@ from ...engine.schema import Schema
 from ...engine.state import State
 from ...kb.text import value_key
 from ...models.parser.linking.catalog import Catalog, Entry
-from ...models.parser.linking.links import Kind, Link, link
+from ...models.parser.linking.links import PREPOSITIONS, Kind, Link, link
 from ...models.parser.linking.words import label_of
 from .turns import LabelledTurn
 
@@ -87,6 +87,7 @@ def _without_its_column(
     gone = catalog.entries[place := rng.choice(places)]
     links = (each for each in link(frame.message, catalog) if each.entry == place)
     spans = [each[:2] for each in links if each.kind in _HEADER_KINDS]
+    spans = [span for span in spans if frame.message[slice(*span)].lower() not in PREPOSITIONS]
     spans = spans or [m[:2] for m in frame.mentions if m.slot == gone.slot and gone.matcher]
     mentions = [mention for mention in frame.mentions if mention.slot != gone.slot]
     mentions += [Mention(*span, MISSING) for span in spans]

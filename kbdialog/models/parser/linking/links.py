@@ -1,5 +1,6 @@
 """Which stretches of a message may stand for which column. The network decides among them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from enum import IntEnum, auto
 from typing import NamedTuple
@@ -12,10 +13,13 @@ from ....kb.values.dates import read_date
 from ....kb.values.times import read_time
 from ....kb.values.units import dimension, is_money
 from .catalog import Catalog, Entry
-from .quantities import DATE_WORDS, NUMERALS, parse_amount
+from .moments import DATE_WORDS
+from .quantities import NUMERALS, parse_amount
 from .words import is_short_for, other_numbers, stem
 
 _LONGEST_VALUE, _LONGEST_QUANTITY = 12, 3  # words
+PREPOSITIONS = ("from", "to", "by")  # all that may tell two headers apart
+_DAY_OF_MONTH = re.compile(r"[1-3]?\d(?:st|nd|rd|th)")
 
 
 class Kind(IntEnum):
@@ -94,6 +98,8 @@ def _words(words: Sequence[Word], entry: Entry) -> Iterator[tuple[int, int, Kind
             yield word.start, run[-1].end, Kind.HEADER
         elif stem(word.text) == joined:
             yield word.start, word.end, Kind.HEADER
+        if word.text in PREPOSITIONS and word.text in header:
+            yield word.start, word.end, Kind.NEAR_HEADER
         if word.text in FUNCTION_WORDS or word.text == "s":
             continue
         if stem(word.text) in stems:
@@ -117,7 +123,8 @@ def _is_near(word: str, part: str) -> bool:
 
 def _quantities(message: str, words: Sequence[Word], entries: Sequence[Entry]) -> Iterator[Link]:
     for first, word in enumerate(words):
-        marks = [(word.end, ("date", "datetime"))] if word.text in DATE_WORDS else []
+        is_dated = word.text in DATE_WORDS or _DAY_OF_MONTH.fullmatch(word.text)
+        marks = [(word.end, ("date", "datetime"))] if is_dated else []
         if word.text not in NUMERALS and not any(map(str.isdecimal, word.text)):
             ends = []
         else:

@@ -13,6 +13,8 @@ from .words import content_words, initials, other_numbers, stem, words_of
 
 MOST_SPLIT_VALUES = 200_000  # of a larger column, only whole values are found
 _SHORTEST_MISTYPED, _SHORTEST_MISTYPED_TWICE, _SHORTEST_CLIPPED = 5, 9, 3
+_ADJECTIVE_ENDS = ("an", "ian", "ese", "ish", "i")
+_PLACE_ENDS = ("", "a", "e", "o", "y", "ia", "en", "ey")
 Spellings = Mapping[str, Sequence[str]]
 
 
@@ -87,7 +89,7 @@ class Matcher:
         return stem(word) in self._by_stem
 
     def is_near(self, word: str) -> bool:
-        return bool(self._corrections(word) or word in self._by_initials)
+        return bool(self._corrections(word) or word in self._by_initials or self._places(word))
 
     def find(self, phrase: str) -> Match | None:
         key = search_key(phrase)
@@ -103,8 +105,15 @@ class Matcher:
             return Match("whole", whole) if whole else Match("part", found)
         corrected = [[word] if self.has_stem(word) else self._corrections(word) for word in words]
         near = self._holding(corrected) or self._abbreviated(phrase, key, words)
+        near = near or self._places(key)
         whole = [value for value in near if len(content_words(value)) == len(words)]
         return Match("near", whole or near) if near else None
+
+    def qualified(self, phrase: str) -> str | None:
+        """The value to which a comma adds a word or two that are not here: "Portland, OR"."""
+        name, _, tail = phrase.partition(",")
+        is_tail = 0 < len(words_of(tail)) <= 2 and not any(map(self.has_stem, words_of(tail)))
+        return next(iter(self._same(name)), None) if is_tail else None
 
     def _holding(self, words: Sequence[Sequence[str]]) -> list[str]:
         """The values that have one spelling of every word."""
@@ -122,6 +131,13 @@ class Matcher:
             for form in {word, word.removesuffix("s")}
             for found in process.extract(form, known, scorer=OSA.distance, score_cutoff=slips)
         ]
+
+    def _places(self, key: str) -> list[str]:
+        """The one place that an adjective is made from, as "Canadian" is from Canada."""
+        roots = {key.removesuffix(end) for end in _ADJECTIVE_ENDS if key.endswith(end)}
+        keys = {root + end for root in roots if len(root) > 3 for end in _PLACE_ENDS}
+        found = [value for each in keys for value in self._by_key.get(each, ())]
+        return found if len(found) == 1 and found[0][:1].isupper() else []
 
     def _abbreviated(self, phrase: str, key: str, words: Sequence[str]) -> list[str]:
         short = [v for v in self._by_key.get(initials(phrase), ()) if v.isupper()]
