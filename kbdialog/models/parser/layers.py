@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import gelu, pad, scaled_dot_product_attention
+from torch.nn.functional import gelu, one_hot, pad, scaled_dot_product_attention
 
 from ...data.frames import OPERATORS
 from . import features
@@ -14,7 +14,7 @@ from .labels import CHOICES, PICKS, TAGS
 NEVER = -1e4  # a logit that half precision can hold
 # Adam moves a weight by about the learning rate each step, and these must go several units.
 _GAIN = 8
-_POINTER_WIDTH = 128
+_POINTER_WIDTH, _TOKEN_MULTIPLE = 128, 32
 # At first a header reads itself and the message, much as the encoder was trained to.
 _FIRST_BIASES = {features.TO_HEADER: -2.0, features.TO_TABLE: -2.0} | dict.fromkeys(
     (features.IN_TABLE, features.LINKED, features.APART), -4.0
@@ -29,18 +29,30 @@ def run_layer(layer: Any, packed: Tensor, is_token: Tensor, bias: Tensor) -> Ten
     attention = layer.attention.self
 
     def by_head(linear: nn.Linear) -> Tensor:
-        states = linear(packed)
-        return unpack(states, is_token).unflatten(-1, (bias.shape[1], -1)).transpose(1, 2)
+        states = unpack(linear(packed).to(bias.dtype), is_token)
+        return states.unflatten(-1, (bias.shape[1], -1)).transpose(1, 2)
 
     query, key, value = map(by_head, (attention.query, attention.key, attention.value))
-    dropout = attention.dropout.p * attention.training
-    mixed = scaled_dot_product_attention(query, key, value, bias, dropout)
-    attended = layer.attention.output(mixed.transpose(1, 2).flatten(2)[is_token], packed)
+    with without_autocast(bias):
+        dropout = attention.dropout.p * attention.training
+        mixed = scaled_dot_product_attention(query, key, value, bias, dropout)
+    attended = layer.attention.output(mixed.transpose(1, 2)[is_token].flatten(1), packed)
     return layer.output(layer.intermediate(attended), attended)
 
 
+def without_autocast(like: Tensor) -> Any:
+    """For products so small and varied in shape that half precision would slow them."""
+    return torch.autocast(like.device.type, enabled=False)
+
+
 def unpack(packed: Tensor, is_token: Tensor) -> Tensor:
-    return packed.new_zeros(*is_token.shape, packed.shape[-1]).index_put((is_token,), packed)
+    return packed.new_zeros(*is_token.shape, packed.shape[-1]).index_put_((is_token,), packed)
+
+
+def rounded_up(is_token: Tensor) -> Tensor:
+    """With a little padding let in: a CPU compiles a kernel for each new count of tokens."""
+    places = (~is_token).flatten().cumsum(0).view_as(is_token)
+    return is_token | (places <= -is_token.sum() % _TOKEN_MULTIPLE)
 
 
 class SilentLinear(nn.Linear):
@@ -61,23 +73,36 @@ class LinkEmbeddings(nn.Module):
         return headers + pad(words, (0, 0, 0, members.shape[1] - words.shape[1]))
 
 
+def token_pairs(relations: Tensor, links: Tensor, slot_ids: Tensor, is_token: Tensor) -> Tensor:
+    """What `LinkBias` weighs, as (batch, feature, query, key).
+
+    The features are the relation, the links from query to key, those back, and whether the key is
+    padding.
+    """
+    length, rows = slot_ids.shape[1], torch.arange(len(slot_ids), device=slot_ids.device)
+    relations = relations[rows[:, None, None], slot_ids[:, :, None], slot_ids[:, None]]
+    by_slot = pad(links, (0, 0, 1, 0, 0, length - links.shape[1]))  # (batch, token, 1 + slot, kind)
+    inward = by_slot.transpose(1, 2)[rows[:, None], slot_ids]
+    is_padding = ~is_token[:, None, :, None].expand(-1, length, -1, -1)
+    parts = (one_hot(relations, len(RELATIONS)), inward.transpose(1, 2), inward, is_padding)
+    return torch.cat([part.to(links.dtype) for part in parts], -1).permute(0, 3, 1, 2)
+
+
 class LinkBias(nn.Module):
     """Added to one layer's attention scores, so that a word and its column can find each other."""
 
     def __init__(self, heads: int) -> None:
         super().__init__()
-        self.heads = heads
         self.relation = SilentLinear(len(RELATIONS), heads, bias=False)
         self.link = SilentLinear(LINK_WIDTH, 2 * heads, bias=False)
 
-    def forward(self, relations: Tensor, links: Tensor, slot_ids: Tensor) -> Tensor:
-        first = links.new_tensor([_FIRST_BIASES.get(each, 0.0) for each in RELATIONS])
-        bias = (_GAIN * self.relation.weight + first).T[relations]  # (batch, query, key, heads)
-        by_slot = pad(_GAIN * self.link(links), (0, 0, 1, 0))  # (batch, word, 1 + slot, 2 heads)
-        owners = slot_ids[:, None, :, None].expand(-1, links.shape[1], -1, 2 * self.heads)
-        by_token = pad(by_slot.gather(2, owners), (0, 0, 0, 0, 0, bias.shape[1] - links.shape[1]))
-        outward, inward = by_token.chunk(2, -1)
-        return (bias + outward + inward.transpose(1, 2)).permute(0, 3, 1, 2)
+    def forward(self, pairs: Tensor) -> Tensor:
+        first = pairs.new_tensor([_FIRST_BIASES.get(each, 0.0) for each in RELATIONS])
+        parts = [_GAIN * self.relation.weight + first, *(_GAIN * self.link.weight).chunk(2)]
+        weights = pad(torch.cat(parts, 1), (0, 1), value=NEVER)  # (head, feature)
+        with without_autocast(pairs):
+            bias = weights.expand(len(pairs), -1, -1) @ pairs.flatten(2)
+        return bias.unflatten(2, pairs.shape[2:])
 
 
 class Heads(nn.Module):

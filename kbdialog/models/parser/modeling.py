@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-import torch
 from safetensors import SafetensorError
 from torch import Tensor, nn
 from transformers import BertModel, PreTrainedModel
@@ -19,7 +18,17 @@ from ..common.checkpoints import hub_options, take_upload_options, writing_to
 from ..common.devices import whole_device_map
 from .configuration import TableParserConfig
 from .delta import DELTA_NAME, add_delta, save_delta, weights_fingerprint
-from .layers import NEVER, Heads, LinkBias, LinkEmbeddings, SilentLinear, run_layer, unpack
+from .layers import (
+    Heads,
+    LinkBias,
+    LinkEmbeddings,
+    SilentLinear,
+    rounded_up,
+    run_layer,
+    token_pairs,
+    unpack,
+    without_autocast,
+)
 from .losses import frame_loss
 from .processing import TableParserProcessor
 
@@ -76,24 +85,25 @@ class TableParserForDialogue(PreTrainedModel):
         )
         members = nn.functional.one_hot(slot_ids, links.shape[2] + 1)[..., 1:].to(self.dtype)
         embeddings = self.encoder.embeddings
-        added = self.link_embeddings(token_features, slot_features, links, members)
+        with without_autocast(links):
+            added = self.link_embeddings(token_features, slot_features, links, members)
         states = embeddings(
             inputs_embeds=embeddings.word_embeddings(input_ids) + added,
             position_ids=position_ids,
             token_type_ids=(slot_ids > 0).long(),
-        )[attention_mask]
-        rows = torch.arange(len(slot_ids), device=slot_ids.device)[:, None, None]
-        relations = relations[rows, slot_ids[:, :, None], slot_ids[:, None]]  # now between tokens
+        )
+        pairs = token_pairs(relations, links, slot_ids, attention_mask)
+        is_packed = rounded_up(attention_mask)
+        states = states[is_packed]
         for layer, link_bias in zip(self.encoder.encoder.layer, self.link_biases, strict=True):
-            bias = link_bias(relations, links, slot_ids)
-            bias = bias.masked_fill(~attention_mask[:, None, None], NEVER)
-            states = run_layer(layer, states, attention_mask, bias)
-        states = unpack(states, attention_mask)
+            states = run_layer(layer, states, is_packed, link_bias(pairs))
+        states = unpack(states, is_packed)
 
-        slots = members.mT @ states / members.sum(1).clamp(min=1)[..., None]
         is_word = ((slot_ids == 0) & attention_mask)[:, : links.shape[1]]
         words = states[:, : links.shape[1]]
-        logits = self.heads(words, is_word, slots, slot_features, table_ids, links)
+        with without_autocast(links):
+            slots = members.mT @ states / members.sum(1).clamp(min=1)[..., None]
+            logits = self.heads(words, is_word, slots, slot_features, table_ids, links)
         return TableParserOutput(frame_loss(logits, labels) if labels else None, logits)
 
     @classmethod

@@ -21,6 +21,11 @@ def examples_of(turns: Sequence[LabelledTurn]) -> list[Example]:
     return [Example(_length(turn), partial(_draw, turn), True) for turn in short]
 
 
+def embed_ahead(processor: TableParserProcessor, turns: Sequence[LabelledTurn]) -> None:
+    said = (phrases_to_embed(turn.frame.message, turn.setting.catalog) for turn in turns)
+    processor.meanings.keep(phrase for phrases in said for phrase in phrases)
+
+
 def _draw(turn: LabelledTurn, rng: random.Random) -> Features:
     return {"drawn": vary(turn, rng)}
 

@@ -25,7 +25,7 @@ from ..train import claimed, run_result, training_arguments
 from ..trainer import DialogueTrainer
 from .calibration import fit_calibration, run_trials, share_right
 from .corpus import PARTS, ParserCorpus
-from .examples import encode, examples_of
+from .examples import embed_ahead, encode, examples_of
 
 
 @dataclass(frozen=True)
@@ -110,12 +110,14 @@ def _train(
     recipe: ParserRecipe, arguments: Any, folder: RunFolder, settings: Settings, resume: bool
 ) -> None:
     started, corpus = time.monotonic(), ParserCorpus(arguments.seed)
-    examples, dev = examples_of(corpus.train(recipe.turns)), corpus.dev()
-    if not examples:
+    turns, dev = corpus.train(recipe.turns), corpus.dev()
+    if not (examples := examples_of(turns)):
         raise InputError(f"Recipe {recipe.name} has no turns to learn from.")
     set_seed(arguments.seed)
     processor = TableParserProcessor.from_config(recipe.config())
     model = TableParserForDialogue.from_processor(processor)
+    if arguments.max_steps < 0:  # a run that is cut short would not need most of them
+        embed_ahead(processor, turns)
     PartialState().wait_for_everyone()  # every rank has checked the folder
     if arguments.should_save:
         with saving_to(folder.path):

@@ -1,7 +1,7 @@
 """How near two phrases are in meaning, by the base encoder as it was before our training."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,10 +18,18 @@ class Meanings:
     def __init__(self, encoder: Any, tokenizer: Any) -> None:
         self.encoder, self.tokenizer = encoder.eval().requires_grad_(False), tokenizer
         self._known: dict[str, NDArray[np.float32]] = {}
+        self._most_kept = _MOST_KEPT
+
+    def keep(self, phrases: Iterable[str]) -> None:
+        """Embed many at once, which is far quicker than a few at a time, and make room for them."""
+        self._known.update(
+            self._embed_all(sorted(set(phrases) - self._known.keys(), key=lambda p: (len(p), p)))
+        )
+        self._most_kept = len(self._known) + _MOST_KEPT
 
     def __call__(self, phrases: Sequence[str]) -> NDArray[np.float32]:
         """Unit vectors, (phrases, width)."""
-        if len(self._known) > _MOST_KEPT:
+        if len(self._known) > self._most_kept:
             self._known = {}
         known = self._known  # which another thread may replace meanwhile
         if new := sorted({phrase for phrase in phrases if phrase not in known}):
