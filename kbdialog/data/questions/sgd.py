@@ -88,7 +88,7 @@ def frames_of(service: Service, turns: list[tuple[str, Entry]]) -> Iterator[Fram
             return
         if acts <= _ACTS.keys():
             yield Frame(message, _ACTS[min(acts)], table=service.table.name)
-        elif acts & {"INFORM", "REQUEST"}:
+        elif acts & {"INFORM", "REQUEST", "INFORM_INTENT"}:
             try:
                 yield _search(service.table, message, entry, is_first=not number)
             except Inexpressible:
@@ -97,15 +97,17 @@ def frames_of(service: Service, turns: list[tuple[str, Entry]]) -> Iterator[Fram
 
 def _search(table: Table, message: str, entry: Entry, is_first: bool) -> Frame:
     frame = Frame(message, table=table.name, context="fresh" if is_first else "keep")
-    frame.unknown = () if is_first else ("request", "context")
+    frame.unknown = () if is_first else ("request",)
     spans = {span["slot"]: span for span in entry["slots"]}
     for action in (each for each in entry["actions"] if each["act"] in ("INFORM", "REQUEST")):
-        if (name := action["slot"]) not in table.columns or "dontcare" in action["values"]:
+        if (name := action["slot"]) not in table.columns:
             raise Inexpressible("a slot that is no column")
         slot, is_flag = Slot(table.name, name), table.column(name).type == "boolean"
         if action["act"] == "REQUEST":
             frame.select.append((slot, None))
             frame.refer, frame.unknown = "it", ()
+        elif "dontcare" in action["values"]:
+            frame.tests[slot] = "drop"
         elif is_flag:
             frame.tests[slot] = "yes" if action["values"][0] == "True" else "no"
         elif name in spans:
