@@ -156,6 +156,8 @@ def converse(kb, *lines):
         (["after [the start of 2025](Joined >) => count"], [[2]]),
         (["by the [end of the month](Joined <=) => count"], [[4]]),
         (["after the end of [last year](Joined >=) => count"], [[2]]),
+        (["[overdue](Joined <) => count"], [[4]]),
+        (["[last year's](Joined) => count"], [[2]]),
         (["at the end of [March](Joined) => count"], "decline"),
         (["[paint, mostly](Skills) => count"], [[3]]),
         (["[Ada, Jones](First Name) => show Pay"], "no_match"),

@@ -20,6 +20,7 @@ _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 _IN_YEAR = re.compile(r"(.+?),? (?:of )?((?:last|this|next) year)")
 _AGO = re.compile(r"(\d{1,4}) (day|week|month|year)s? ago")
 _DAYS_OFF = {"day after tomorrow": 2, "day before yesterday": -2}
+_PAST = ("overdue", "past due", "expired", "lapsed")
 _STEPS = {"last": -1, "this": 0, "next": 1}
 _IN_WEEK = re.compile(r"(?:(\w+),? (?:of )?)?(last|this|next) week(?:,? (?:on )?(\w+))?")
 _IN_MONTH = re.compile(r"(\d\d?)(?:st|nd|rd|th),?(?: (last|this|next|the) month)?")
@@ -75,6 +76,8 @@ def from_edge(text: str, operator: str) -> tuple[str, str]:
     >>> from_edge("end of the month", "<"), from_edge("start of 2024", ">")
     (('this month', '<='), ('2024', '>='))
     """
+    if text.lower() in _PAST:
+        return "today", "<"
     if not (edge := EDGE.match(text.lower().removeprefix("the "))):
         return text, operator
     rest, is_end = edge.string[edge.end() :], edge[1] == "end"
@@ -84,7 +87,7 @@ def from_edge(text: str, operator: str) -> tuple[str, str]:
 
 
 def said_period(text: str, entry: Entry, now: datetime) -> Period | None:
-    order = entry.format.date_order
+    order, text = entry.format.date_order, re.sub(r"['’]s$", "", text)
     if period := read_period(text, now, order):
         return period
     text = _QUARTER.sub(lambda found: f"q{_ORDINALS[found[1]]}", text.lower())
