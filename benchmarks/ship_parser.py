@@ -7,7 +7,8 @@ import sys
 from pathlib import Path
 
 from kbdialog.hub.cards import parser_card
-from kbdialog.models.parser.modeling import SHIPPED, TableParserForDialogue
+from kbdialog.models.parser.modeling import TableParserForDialogue
+from kbdialog.models.parser.shipped import SHIPPED
 from kbdialog.training.run_folder import RunFolder
 
 if __name__ == "__main__":

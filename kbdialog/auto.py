@@ -6,7 +6,7 @@ from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, AutoProce
 from transformers.pipelines import PIPELINE_REGISTRY
 
 from .models.classes import CHECKPOINT_CLASSES, MODEL_CLASSES
-from .models.parser.modeling import SHIPPED
+from .models.parser.shipped import SHIPPED
 from .pipeline import TASK, KbDialoguePipeline
 
 for name, model_class in CHECKPOINT_CLASSES.items():

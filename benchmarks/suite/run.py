@@ -13,7 +13,8 @@ from pathlib import Path
 
 from kbdialog.cli.output import quiet_libraries
 from kbdialog.metrics.answers import judge, shares
-from kbdialog.models.parser.modeling import SHIPPED, TableParserForDialogue
+from kbdialog.models.parser.modeling import TableParserForDialogue
+from kbdialog.models.parser.shipped import SHIPPED
 from kbdialog.pipeline import KbDialoguePipeline
 
 TODAY = datetime(2025, 6, 18)

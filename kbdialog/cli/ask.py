@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from .opening import open_pipeline
+from .opening import open_assistant
 from .options import Device, SettingsFile
 from .output import show_reply
 
@@ -21,5 +21,5 @@ def ask(
     settings: SettingsFile = None,
 ) -> None:
     """Answer one question about a table, with no training."""
-    reply = open_pipeline(checkpoint, kb, settings, device)(question)
+    reply = open_assistant(checkpoint, kb, settings, device)(question)
     print(json.dumps(reply) if as_json else show_reply(reply))

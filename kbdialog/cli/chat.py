@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from ..errors import InputError
-from .opening import open_pipeline
+from .opening import open_assistant
 from .options import Checkpoint, Device, OtherTable, Revision, SettingsFile, Token
 from .output import show_reply
 
@@ -26,7 +26,7 @@ def chat(
     """Talk to a model, one message a line. Each reply comes with the rows behind it."""
     if sys.stdin is None:
         raise InputError("Standard input is closed, so no message can be read.")
-    bot = open_pipeline(checkpoint, kb, settings, device, revision=revision, token=token)
+    bot = open_assistant(checkpoint, kb, settings, device, revision=revision, token=token)
     bot("hello")  # indexes the table, and reports an unusable one before anything is typed
     history: list[dict[str, Any]] = []
     for line in _typed_lines():

@@ -74,7 +74,8 @@ def evaluate(
 def _score_questions(dataset: str, split: str, checkpoint: str | None, device: str | None) -> Any:
     from ..models.classes import load_model
     from ..models.common.devices import choose_device
-    from ..models.parser.modeling import SHIPPED, TableParserForDialogue
+    from ..models.parser.modeling import TableParserForDialogue
+    from ..models.parser.shipped import SHIPPED
     from ..training.parser.evaluation import score_questions
 
     quiet_libraries()

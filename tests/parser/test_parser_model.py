@@ -15,7 +15,6 @@ from kbdialog import InputError, TableParserForDialogue, TableParserProcessor
 from kbdialog.data.labelled import LabelledSource
 from kbdialog.data.synthetic.marked_requests import simulate
 from kbdialog.data.written.sources import written_sources
-from kbdialog.models.parser.layers import NEVER, run_layer, unpack
 from kbdialog.training.parser import train
 from kbdialog.training.parser.calibration import Trial, fit_calibration, run_trials, share_right
 from kbdialog.training.parser.corpus import ParserCorpus
@@ -34,14 +33,6 @@ def sources():
 
 def logits(model, messages=MESSAGES, kb=SHOPS):
     return model(**model.processor(messages, kb=kb)).logits
-
-
-def test_a_packed_layer_equals_the_stock_one(tiny_parser):
-    layer, states = tiny_parser.encoder.encoder.layer[0], torch.randn(2, 5, 16)
-    is_token = torch.tensor([[1, 1, 1, 0, 0], [1] * 5]).bool()
-    bias = torch.randn(2, 2, 5, 5).masked_fill(~is_token[:, None, None], NEVER)
-    packed = unpack(run_layer(layer, states[is_token], is_token, bias), is_token)
-    torch.testing.assert_close(packed[is_token], layer(states, bias)[is_token])
 
 
 def test_neither_padding_nor_the_order_of_columns_changes_a_decision(tiny_parser):

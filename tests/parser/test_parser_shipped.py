@@ -15,8 +15,8 @@ from kbdialog.data.frames import Frame, Mention, Slot
 from kbdialog.engine.engine import Engine
 from kbdialog.engine.state import Edit, State
 from kbdialog.models.parser.assistant import Assistant
-from kbdialog.models.parser.modeling import SHIPPED
 from kbdialog.models.parser.readings import REFUSED, Reading
+from kbdialog.models.parser.shipped import SHIPPED
 
 SHOPS = Path(__file__).parents[2] / "examples/shops.csv"
 BEST = [["Petal Pusher", "4.9"]]

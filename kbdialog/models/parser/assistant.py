@@ -20,10 +20,11 @@ from .checks import (
 from .decoding import decode
 from .edits import refusal
 from .features import collate
+from .int8 import in_int8
+from .linker import Linked
 from .linking.catalog import Catalog
 from .linking.words import content_words, stem
 from .pooling import pooled
-from .processing import Linked
 from .readings import REFUSED, Interpreter, Reading
 
 _FAILED_ACTS = ("unsupported", "missing_column")
@@ -47,11 +48,12 @@ class Assistant:
         if number := _option_named(message, state):
             return Reading(Frame(message), number, [Edit(choose=number)])
         catalog = Catalog.of(self.engine.source.view(scope))
-        linked = self.processor.link(message, catalog, state)
-        interpreter = Interpreter(
-            linked.catalog, state, self.processor.meanings, self.engine.clock()
-        )
-        return self._check(interpreter.readings(parse(self.model, [linked])[0]), linked)
+        with in_int8(self.model.config.int8):
+            linked = self.processor.link(message, catalog, state)
+            frames = parse(self.model, [linked])[0]
+            meanings, now = self.processor.meanings, self.engine.clock()
+            readings = Interpreter(linked.catalog, state, meanings, now).readings(frames)
+        return self._check(readings, linked)
 
     def act_on(self, reading: Reading, state: State, scope: Scope, max_rows: int) -> Reply:
         if reading.declined:
@@ -92,7 +94,8 @@ def parse(model: Any, messages: Sequence[Linked]) -> list[Any]:
 @torch.inference_mode()
 def logits_of(model: Any, messages: Sequence[Linked]) -> list[dict[str, Any]]:
     batch = collate([each.encoding.arrays for each in messages])
-    logits = model(**{name: tensor.to(model.device) for name, tensor in batch.items()}).logits
+    device = next(model.parameters()).device
+    logits = model(**{name: tensor.to(device) for name, tensor in batch.items()}).logits
     arrays = {name: tensor.float().cpu().numpy() for name, tensor in logits.items()}
     return [{name: array[row] for name, array in arrays.items()} for row in range(len(messages))]
 

@@ -6,8 +6,8 @@ from ...data.frames import Frame
 from ...engine.state import State
 from ...kb.text import FUNCTION_WORDS
 from .edits import are_names
+from .linker import Linked
 from .linking.links import Kind, split_words
-from .processing import Linked
 
 _PRONOUN = re.compile(
     r"(?<=\bthan )(?:it|(?:this|that)(?: one)?|her|him|she|he)(?: (?:is|was|has|does|did))?"

@@ -4,7 +4,7 @@ from dataclasses import field
 from typing import Any
 
 from huggingface_hub.dataclasses import strict
-from transformers import BertConfig, PreTrainedConfig
+from transformers import PreTrainedConfig
 
 from ...errors import check_format_version
 
@@ -23,6 +23,7 @@ class TableParserConfig(PreTrainedConfig):
         max_header_length: Tokens of headers that the encoder reads. The likeliest are chosen.
         calibration: The weights of `Reading.evidence`, which give a reply its confidence.
         min_confidence: Below it, the assistant asks or declines.
+        int8: Whether the assistant runs the encoder in 8-bit integers, where the CPU has them.
     """
 
     model_type = "kbdialog-parser"
@@ -36,10 +37,8 @@ class TableParserConfig(PreTrainedConfig):
     max_header_length: int = 128
     calibration: list[float | int] = field(default_factory=lambda: [1.0, 0.0, 0.0, 0.0])
     min_confidence: float | int = 0.6
+    int8: bool = True
 
     def __post_init__(self, **kwargs: Any) -> None:
         check_format_version(self.format_version, FORMAT_VERSION, "The checkpoint")
         super().__post_init__(**kwargs)
-
-    def encoder_config(self) -> BertConfig:
-        return BertConfig(**self.encoder, attn_implementation="sdpa")

@@ -1,33 +1,37 @@
 """A checkpoint that holds only what training changed. The base encoder is fetched by name."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import Tensor
-from transformers import AutoTokenizer, BertModel
 
 from ...errors import InputError
+from .int8 import quantised
 
 DELTA_NAME = "delta.safetensors"
-_SCALE, _STEPS = ":scale", 127
+_SCALE = ":scale"
 Weights = Mapping[str, Tensor]
 
 
-def load_base(name: str, **options: Any) -> tuple[Any, Any]:
-    """Its encoder, and a tokenizer for which "[SEP]" in a message is plain text."""
+@contextmanager
+def downloading(name: str) -> Iterator[None]:
     try:
-        tokenizer = AutoTokenizer.from_pretrained(name, split_special_tokens=True, **options)
-        return BertModel.from_pretrained(name, use_safetensors=True, **options), tokenizer
+        yield
     except (OSError, ValueError) as error:
         raise InputError(
             f"Cannot download the base encoder {name}. It is needed once, and then cached. For "
             "use offline, call `save_pretrained` on a machine that is online, and copy the folder."
         ) from error
+
+
+def check_base(config: Any, base: Weights, checkpoint: Any) -> None:
+    if config.base_fingerprint not in (None, weights_fingerprint(base)):
+        raise InputError(f"{config.pretrained} has changed since {checkpoint} was trained on it.")
 
 
 def weights_fingerprint(weights: Weights) -> str:
@@ -43,14 +47,13 @@ def save_delta(weights: Weights, base: Weights, folder: Path) -> None:
     for name, weight in weights.items():
         change = weight.cpu() - base.get(name, 0)
         if name in base and change.dim() == 2 and change.any():
-            scale = change.abs().amax(1, keepdim=True).clamp(min=1e-12) / _STEPS
-            stored |= {name: (change / scale).round().to(torch.int8), name + _SCALE: scale}
+            stored[name], stored[name + _SCALE] = quantised(change)
         elif name not in base or change.any():
             stored[name] = change.half()
     save_file(stored, folder / DELTA_NAME)
 
 
-def add_delta(path: str, base: Weights) -> dict[str, Tensor]:
+def add_delta(path: str | Path, base: Weights) -> dict[str, Tensor]:
     try:
         stored = load_file(path)
     except (OSError, SafetensorError) as error:

@@ -16,6 +16,7 @@ from ...kb.values.units import is_money
 from .linking.catalog import Catalog, Entry
 from .linking.links import Kind, Link, split_words
 from .linking.meanings import Meanings
+from .pieces import Pieces
 
 IGNORED = -100
 _TYPES = ("table", *get_args(TextType), *VALUE_TYPES)
@@ -47,8 +48,8 @@ def _has_meaning(word: str) -> bool:
 
 
 class Featuriser:
-    def __init__(self, tokenizer: Any, meanings: Meanings) -> None:
-        self.tokenizer, self.meanings = tokenizer, meanings
+    def __init__(self, pieces: Pieces, meanings: Meanings) -> None:
+        self.pieces, self.meanings = pieces, meanings
 
     def __call__(
         self,
@@ -60,10 +61,9 @@ class Featuriser:
         needed: Iterable[Slot] = (),
     ) -> Encoding:
         """`budget` is for the headers' tokens. Training names the slots that are `needed`."""
-        labels = [entry.label for entry in catalog.entries]
-        encoded = self.tokenizer(message).encodings[0]
-        headers = self.tokenizer(labels, add_special_tokens=False)["input_ids"]
-        headers = [ids[:_LONGEST_HEADER] or [self.tokenizer.unk_token_id] for ids in headers]
+        encoded = self.pieces(message)
+        headers = [self.pieces(entry.label).ids[1:-1] for entry in catalog.entries]
+        headers = [ids[:_LONGEST_HEADER] or [self.pieces.unknown_id] for ids in headers]
         linked = self._links(message, encoded.offsets, catalog, links)
         uses = _uses(state)
         chosen = _choose(catalog, linked, [*uses, set(needed)], list(map(len, headers)), budget)

@@ -1,58 +1,22 @@
 """What the parser adds to its encoder: linking on the way in, and decisions on the way out."""
 
-from typing import Any
-
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import gelu, one_hot, pad, scaled_dot_product_attention
+from torch.nn.functional import gelu, one_hot, pad
 
 from ...data.frames import OPERATORS
 from . import features
+from .bert import NEVER, without_autocast
 from .features import LINK_WIDTH, RELATIONS, SLOT_WIDTH, TOKEN_WIDTH
 from .labels import CHOICES, PICKS, TAGS
 
-NEVER = -1e4  # a logit that half precision can hold
 # Adam moves a weight by about the learning rate each step, and these must go several units.
 _GAIN = 8
-_POINTER_WIDTH, _TOKEN_MULTIPLE = 128, 32
+_POINTER_WIDTH = 128
 # At first a header reads itself and the message, much as the encoder was trained to.
 _FIRST_BIASES = {features.TO_HEADER: -2.0, features.TO_TABLE: -2.0} | dict.fromkeys(
     (features.IN_TABLE, features.LINKED, features.APART), -4.0
 )
-
-
-def run_layer(layer: Any, packed: Tensor, is_token: Tensor, bias: Tensor) -> Tensor:
-    """A BERT layer whose matrix products skip the padding, which is a third of a batch.
-
-    `packed` is (real token, width), and `bias` is (batch, head, query, key).
-    """
-    attention = layer.attention.self
-
-    def by_head(linear: nn.Linear) -> Tensor:
-        states = unpack(linear(packed).to(bias.dtype), is_token)
-        return states.unflatten(-1, (bias.shape[1], -1)).transpose(1, 2)
-
-    query, key, value = map(by_head, (attention.query, attention.key, attention.value))
-    with without_autocast(bias):
-        dropout = attention.dropout.p * attention.training
-        mixed = scaled_dot_product_attention(query, key, value, bias, dropout)
-    attended = layer.attention.output(mixed.transpose(1, 2)[is_token].flatten(1), packed)
-    return layer.output(layer.intermediate(attended), attended)
-
-
-def without_autocast(like: Tensor) -> Any:
-    """For products so small and varied in shape that half precision would slow them."""
-    return torch.autocast(like.device.type, enabled=False)
-
-
-def unpack(packed: Tensor, is_token: Tensor) -> Tensor:
-    return packed.new_zeros(*is_token.shape, packed.shape[-1]).index_put_((is_token,), packed)
-
-
-def rounded_up(is_token: Tensor) -> Tensor:
-    """With a little padding let in: a CPU compiles a kernel for each new count of tokens."""
-    places = (~is_token).flatten().cumsum(0).view_as(is_token)
-    return is_token | (places <= -is_token.sum() % _TOKEN_MULTIPLE)
 
 
 class SilentLinear(nn.Linear):

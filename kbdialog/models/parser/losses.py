@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy, softplus
 
+from .bert import NEVER
 from .features import IGNORED
 from .labels import CHOICES, PICKS
-from .layers import NEVER
 
 _WORD_WEIGHT = 0.5  # a value has several tokens, and is one decision
 

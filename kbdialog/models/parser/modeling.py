@@ -1,4 +1,4 @@
-"""`TableParserForDialogue`: one pass of an encoder gives every decision of a frame."""
+"""`TableParserForDialogue`: the network as a Transformers model."""
 
 import copy
 import os
@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from safetensors import SafetensorError
 from torch import Tensor, nn
-from transformers import BertModel, PreTrainedModel
+from transformers import PreTrainedModel
 from transformers import initialization as init
 from transformers.utils import ModelOutput, cached_file
 
@@ -18,21 +18,10 @@ from ..common.checkpoints import hub_options, take_upload_options, writing_to
 from ..common.devices import whole_device_map
 from .configuration import TableParserConfig
 from .delta import DELTA_NAME, add_delta, save_delta, weights_fingerprint
-from .layers import (
-    Heads,
-    LinkBias,
-    LinkEmbeddings,
-    SilentLinear,
-    rounded_up,
-    run_layer,
-    token_pairs,
-    unpack,
-    without_autocast,
-)
-from .losses import frame_loss
+from .layers import SilentLinear
+from .network import Network
 from .processing import TableParserProcessor
-
-SHIPPED = Path(__file__).parent / "checkpoints" / "v1"
+from .shipped import SHIPPED
 
 
 @dataclass
@@ -41,24 +30,19 @@ class TableParserOutput(ModelOutput):
     logits: dict[str, Tensor] | None = None  # by decision
 
 
-class TableParserForDialogue(PreTrainedModel):
+class TableParserForDialogue(Network, PreTrainedModel):
     """It holds no table. `pipeline("kb-dialogue")` joins it to one."""
 
     config_class = TableParserConfig
     processor_class = TableParserProcessor
+    output_class = TableParserOutput
     processor: Any = None
     accepts_loss_kwargs = False
     _supports_sdpa = True
 
     def __init__(self, config: TableParserConfig) -> None:
-        super().__init__(config)
-        encoder = config.encoder_config()
-        self.encoder = BertModel(encoder, add_pooling_layer=False)
-        self.link_embeddings = LinkEmbeddings(encoder.hidden_size)
-        self.link_biases = nn.ModuleList(
-            LinkBias(encoder.num_attention_heads) for _ in range(encoder.num_hidden_layers)
-        )
-        self.heads = Heads(encoder.hidden_size)
+        PreTrainedModel.__init__(self, config)
+        self.add_layers(config.encoder)
         self.post_init()
 
     def _init_weights(self, module: nn.Module) -> None:
@@ -66,45 +50,6 @@ class TableParserForDialogue(PreTrainedModel):
             init.zeros_(module.weight)
         else:
             super()._init_weights(module)
-
-    def forward(
-        self,
-        input_ids: Tensor,  # (batch, token)
-        position_ids: Tensor,
-        slot_ids: Tensor,  # 0 in the message, and from 1 the header that a token belongs to
-        attention_mask: Tensor,
-        token_features: Tensor,  # (batch, word, feature), where a word is a token of the message
-        links: Tensor,  # (batch, word, slot, kind)
-        slot_features: Tensor,  # (batch, slot, feature)
-        table_ids: Tensor,  # each slot's table, as a slot
-        relations: Tensor,  # (batch, 1 + slot, 1 + slot)
-        **labels: Tensor,
-    ) -> TableParserOutput:
-        token_features, links, slot_features = (
-            each.to(self.dtype) for each in (token_features, links, slot_features)
-        )
-        members = nn.functional.one_hot(slot_ids, links.shape[2] + 1)[..., 1:].to(self.dtype)
-        embeddings = self.encoder.embeddings
-        with without_autocast(links):
-            added = self.link_embeddings(token_features, slot_features, links, members)
-        states = embeddings(
-            inputs_embeds=embeddings.word_embeddings(input_ids) + added,
-            position_ids=position_ids,
-            token_type_ids=(slot_ids > 0).long(),
-        )
-        pairs = token_pairs(relations, links, slot_ids, attention_mask)
-        is_packed = rounded_up(attention_mask)
-        states = states[is_packed]
-        for layer, link_bias in zip(self.encoder.encoder.layer, self.link_biases, strict=True):
-            states = run_layer(layer, states, is_packed, link_bias(pairs))
-        states = unpack(states, is_packed)
-
-        is_word = ((slot_ids == 0) & attention_mask)[:, : links.shape[1]]
-        words = states[:, : links.shape[1]]
-        with without_autocast(links):
-            slots = members.mT @ states / members.sum(1).clamp(min=1)[..., None]
-            logits = self.heads(words, is_word, slots, slot_features, table_ids, links)
-        return TableParserOutput(frame_loss(logits, labels) if labels else None, logits)
 
     @classmethod
     def from_processor(cls, processor: TableParserProcessor) -> Self:

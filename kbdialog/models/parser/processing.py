@@ -1,14 +1,13 @@
-"""`TableParserProcessor`: from a message, its source and its state to the network's input."""
+"""`TableParserProcessor`: the linker as a Transformers processor."""
 
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
-from torch import Tensor
-from transformers import AutoTokenizer, BatchFeature, BertModel, ProcessorMixin
+from transformers import AutoTokenizer, BatchFeature, BertConfig, BertModel, ProcessorMixin
 from transformers.utils import cached_file
 
 from ...engine.source import Source
@@ -22,60 +21,33 @@ from ..common.checkpoints import (
     take_upload_options,
     writing_to,
 )
+from .bert import SIZES, Bert
 from .configuration import TableParserConfig
-from .delta import load_base, weights_fingerprint
-from .features import Encoding, Featuriser, collate
+from .delta import check_base, downloading
+from .features import collate
+from .linker import Linker
 from .linking.catalog import Catalog
-from .linking.labels import as_called_in
-from .linking.links import Link, link
-from .linking.meanings import Meanings
+from .pieces import Pieces
 
 BASE_NAME = "base_encoder.safetensors"
-_ENCODER_SETTINGS = (
-    "vocab_size hidden_size num_hidden_layers num_attention_heads intermediate_size hidden_act "
-    "max_position_embeddings type_vocab_size layer_norm_eps"
-).split()
 
 
-class Linked(NamedTuple):
-    message: str
-    catalog: Catalog
-    state: State
-    links: Sequence[Link]
-    encoding: Encoding
-
-
-class TableParserProcessor(ProcessorMixin):
-    """It holds the tokenizer, and the untrained base encoder by which linking compares meanings."""
-
-    def __init__(self, tokenizer: Any, config: TableParserConfig, base: Any) -> None:
-        super().__init__(tokenizer)
-        base.pooler = None
-        self.config, self.meanings = config, Meanings(base, tokenizer)
-        self.featurise = Featuriser(tokenizer, self.meanings)
+class TableParserProcessor(Linker, ProcessorMixin):
+    def __init__(self, tokenizer: Any, config: TableParserConfig, base: Bert) -> None:
+        ProcessorMixin.__init__(self, tokenizer)
+        Linker.__init__(self, Pieces(tokenizer.backend_tokenizer.to_str()), config, base)
 
     @classmethod
     def from_config(cls, config: TableParserConfig) -> Self:
         """Over `config.pretrained`, whose settings it records in `config`."""
-        base, tokenizer = load_base(config.pretrained)
-        settings = {name: getattr(base.config, name) for name in _ENCODER_SETTINGS}
+        base, tokenizer = _load_base(config.pretrained)
+        if base.config.hidden_act != "gelu":
+            raise InputError(f"{config.pretrained} uses {base.config.hidden_act}, and not gelu.")
+        settings = {name: getattr(base.config, name) for name in SIZES}
         dropout = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
         config.encoder = dropout | config.encoder | settings
         config.vocabulary_fingerprint = fingerprint(tokenizer.get_vocab())
-        return cls(tokenizer, config, base)
-
-    def base_weights(self) -> dict[str, Tensor]:
-        """By their names in the model."""
-        return self.meanings.encoder.state_dict(prefix="encoder.")
-
-    def fits(self, message: str) -> bool:
-        return len(self.tokenizer.tokenize(message)) <= self.config.max_message_length
-
-    def link(self, message: str, catalog: Catalog, state: State) -> Linked:
-        catalog = as_called_in(message, catalog)
-        links = link(message, catalog)
-        encoding = self.featurise(message, catalog, links, state, self.config.max_header_length)
-        return Linked(message, catalog, state, links, encoding)
+        return cls(tokenizer, config, Bert.holding(config.encoder, base.state_dict()))
 
     def __call__(self, text: str | Sequence[str], kb: Any, state: Any = None) -> BatchFeature:
         """The inputs of `forward`, for one message or several, each after the same `state`."""
@@ -112,10 +84,10 @@ class TableParserProcessor(ProcessorMixin):
             local = {
                 key: options[key] for key in ("cache_dir", "local_files_only") if key in options
             }
-            base, tokenizer = load_base(config.pretrained, **local)
+            stock, tokenizer = _load_base(config.pretrained, **local)
+            base = Bert.holding(config.encoder, stock.state_dict())
         processor = cls(tokenizer, config, base)
-        if config.base_fingerprint not in (None, weights_fingerprint(processor.base_weights())):
-            raise InputError(f"{config.pretrained} has changed since {name} was trained on it.")
+        check_base(config, processor.base_weights(), name)
         found = fingerprint(tokenizer.get_vocab())
         check_fingerprint(
             config.vocabulary_fingerprint, found, name, "tokenizer.json and config.json"
@@ -123,15 +95,20 @@ class TableParserProcessor(ProcessorMixin):
         return processor
 
 
+def _load_base(name: str, **options: Any) -> tuple[Any, Any]:
+    with downloading(name):
+        tokenizer = AutoTokenizer.from_pretrained(name, split_special_tokens=True, **options)
+        return BertModel.from_pretrained(name, use_safetensors=True, **options), tokenizer
+
+
 def _read_base(name: str, config: TableParserConfig, options: dict[str, Any]) -> tuple[Any, Any]:
     read_checkpoint_file(name, "tokenizer.json", **options)
     try:
         tokenizer = AutoTokenizer.from_pretrained(
-            name, config=config.encoder_config(), split_special_tokens=True, **options
+            name, config=BertConfig(), split_special_tokens=True, **options
         )
-        base = BertModel(config.encoder_config(), add_pooling_layer=False)
-        base.load_state_dict(load_file(cached_file(name, BASE_NAME, **options)))
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+        base = Bert.holding(config.encoder, load_file(cached_file(name, BASE_NAME, **options)))
+    except (OSError, KeyError, ValueError, RuntimeError, SafetensorError) as error:
         raise InputError(
             f"{BASE_NAME} or the tokenizer of checkpoint {name} is missing or damaged."
         ) from error

@@ -1,0 +1,44 @@
+"""From a message, its source and its state to the network's input."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from torch import Tensor
+
+from ...engine.state import State
+from .bert import Bert
+from .features import Encoding, Featuriser
+from .linking.catalog import Catalog
+from .linking.labels import as_called_in
+from .linking.links import Link, link
+from .linking.meanings import Meanings
+from .pieces import Pieces
+
+
+class Linked(NamedTuple):
+    message: str
+    catalog: Catalog
+    state: State
+    links: Sequence[Link]
+    encoding: Encoding
+
+
+class Linker:
+    """It holds the untrained base encoder, by which linking compares meanings."""
+
+    def __init__(self, pieces: Pieces, config: Any, base: Bert) -> None:
+        self.pieces, self.config, self.meanings = pieces, config, Meanings(base, pieces)
+        self.featurise = Featuriser(pieces, self.meanings)
+
+    def base_weights(self) -> dict[str, Tensor]:
+        """By their names in the network."""
+        return self.meanings.encoder.state_dict(prefix="encoder.")
+
+    def fits(self, message: str) -> bool:
+        return len(self.pieces(message)) - 2 <= self.config.max_message_length
+
+    def link(self, message: str, catalog: Catalog, state: State) -> Linked:
+        catalog = as_called_in(message, catalog)
+        links = link(message, catalog)
+        encoding = self.featurise(message, catalog, links, state, self.config.max_header_length)
+        return Linked(message, catalog, state, links, encoding)
