@@ -221,3 +221,36 @@ def test_a_preposition_links_only_to_headers_that_hold_it():
     catalog = Catalog.of(Engine(rows).source.view())
     linked = {catalog.entries[each.entry].slot.column for each in link("from where?", catalog)}
     assert linked == {"from_city"}
+
+
+READINGS = [
+    dict(zip(["Day", "Rain", "Sky", "knots per hour"], row.split("|"), strict=True))
+    for row in (
+        "2011-12-30|0|clear|3",
+        "2012-01-02|4.5|NA|",
+        "2012-03-01|0||0",
+        "2012-03-02|1|fog|2",
+    )
+]
+
+
+@pytest.mark.parametrize(
+    ("line", "count"),
+    [
+        ("in [March](Day) => count", 2),
+        ("in [December](Day) => count", 1),
+        ("on [2 January](Day) => count", 1),
+        ("no rain => count; empty Rain", 2),
+        ("some rain => count; filled Rain", 2),
+        ("no wind noted => count; empty knots per hour", 1),
+        ("no sky noted => count; empty Sky", 2),
+        ("a sky noted => count; filled Sky", 2),
+    ],
+)
+def test_a_column_settles_an_unsaid_year_and_how_none_is_written(line, count):
+    assert converse(READINGS, line) == [[count]]
+
+
+def test_a_header_is_linked_by_its_initials():
+    links = link("highest kph", Catalog.of(Engine(READINGS).source.view()))
+    assert [each[2:] for each in links] == [(4, Kind.HEADER)]

@@ -11,7 +11,7 @@ from ...engine.refusals import Declined
 from ...engine.state import Edit, State
 from .grounding import Grounded, Grounder, term_of
 from .joining import bridged, related, root_for
-from .linking.catalog import Catalog
+from .linking.catalog import Catalog, Entry
 from .linking.quantities import read_count, widened
 
 _SIGNS = {
@@ -58,6 +58,18 @@ def _operator(frame: Frame, mention: Mention) -> str:
     if sign := _SIGN.search(frame.message[: mention.start]):
         return _SIGNS[sign[1]]
     return mention.operator
+
+
+def _blank_or_not(entry: Entry, is_blank: bool) -> list[Condition | AnyOf]:
+    """In the column's own way of saying that a row has none."""
+    term = term_of(entry.slot)
+    if entry.has_zero_for_none:
+        return [term.where("is" if is_blank else "is_not", 0)]
+    if not entry.gaps:
+        return [term.where("empty" if is_blank else "filled")]
+    if is_blank:
+        return [AnyOf(any_of=((term.where("empty"),), (term.where("is", *entry.gaps),)))]
+    return [term.where("is_not", *entry.gaps)]
 
 
 def refusal(frame: Frame, act: Any, catalog: Catalog) -> Edit:
@@ -135,8 +147,8 @@ class _Builder:
         entry = self.catalog.by_slot[mention.slot]
         return widened(self.frame.words(mention), *around, entry, self.grounder.now)
 
-    def _tested(self) -> list[Condition]:
-        found = []
+    def _tested(self) -> list[Condition | AnyOf]:
+        found: list[Condition | AnyOf] = []
         for slot, test in self.frame.tests.items():
             term, kind = term_of(slot), self.catalog.by_slot[slot].type
             if test in ("yes", "no") and kind == "boolean":
@@ -146,7 +158,7 @@ class _Builder:
             elif test in ("yes", "no"):
                 raise Declined("cannot_compare", term=term)
             elif test in ("empty", "filled") and not self._is_child(slot):
-                found.append(term.where(test))  # type: ignore[arg-type]
+                found += _blank_or_not(self.catalog.by_slot[slot], test == "empty")
             elif test in ("above", "below"):
                 mean = Query(table=slot.table, select=(term.but(aggregate="mean"),))
                 sign: Any = ">" if test == "above" else "<"

@@ -19,6 +19,7 @@ from ....engine.wording.names import rows_noun
 from ....kb.column import Format
 from ....kb.settings import VALUE_TYPES
 from ....kb.text import search_key
+from ....kb.values.flags import gaps_among
 from ....kb.values.periods import Period, read_period
 from ....kb.values.units import dimension, standard_unit
 from .matching import Matcher
@@ -40,6 +41,8 @@ class Entry:
         other_labels, description, aliases: What its owner has taught, in the settings.
         examples: A few of its values, for their meaning.
         only_value: The value that all its rows seem to have, if there is one.
+        has_zero_for_none: Its first numbers include a 0, and no empty cell.
+        gaps: What it writes for an empty cell of text, such as "NA".
         extent: The lowest and the highest of its first values.
         ask: For a column too large to index, finds which of some phrases it holds.
         read_span: The first and the last of all its dates.
@@ -53,6 +56,8 @@ class Entry:
     matcher: Matcher | None = None
     examples: str = ""
     only_value: str | None = None
+    has_zero_for_none: bool = False
+    gaps: Sequence[str] = ()
     extent: tuple[float, float] | None = None
     ask: Callable[[Sequence[str]], dict[str, list[str]]] | None = None
     read_span: Callable[[], Period | None] = lambda: None
@@ -122,12 +127,16 @@ def column_entry(
     if column.type in ("number", "duration", "time"):
         amounts = [value for value in map(column.format.read, distinct) if value is not None]
         more["extent"] = (min(amounts), max(amounts)) if amounts else None
+        is_full = len(amounts) == len(distinct) and all(cells)
+        more["has_zero_for_none"] = column.type == "number" and is_full and 0 in amounts
     elif column.type in ("name", "category", "tags"):
         worded = (cell[:30] for cell in distinct if cell[:3].isalpha())
         more["examples"] = ", ".join(islice(worded, _EXAMPLES)).lower()
         is_constant = len(cells) > 1 and len(set(cells)) == 1
         if is_constant and (matcher := more.get("matcher")) and len(matcher.values) == 1:
             more["only_value"] = cells[0]
+    if column.type in ("name", "category", "identifier", "text"):
+        more["gaps"] = sorted(gaps_among(distinct))
     taught = column.taught
     label, *others = _labels(taught.label, column.name, *taught.other_names)
     return Entry(

@@ -92,11 +92,12 @@ def _values(message: str, words: Sequence[Word], catalog: Catalog) -> Iterator[L
 def _words(words: Sequence[Word], entry: Entry) -> Iterator[tuple[int, int, Kind]]:
     header, matcher = entry.label.split(), entry.matcher
     stems, joined = list(map(stem, header)), stem("".join(header))
+    letters = "".join(part[0] for part in header)  # "mpg"
     for place, word in enumerate(words):
         run = words[place : place + len(header)]
         if [stem(each.text) for each in run] == stems:
             yield word.start, run[-1].end, Kind.HEADER
-        elif stem(word.text) == joined:
+        elif stem(word.text) == joined or (len(header) > 2 and word.text == letters):
             yield word.start, word.end, Kind.HEADER
         if word.text in PREPOSITIONS and word.text in header:
             yield word.start, word.end, Kind.NEAR_HEADER

@@ -105,18 +105,21 @@ def said_period(text: str, entry: Entry, now: datetime) -> Period | None:
     if period := read_period(text, now, order):
         return period
     # With no year, month or week, it is the nearest in which the column has dates.
-    periods = (
-        _weekdays(text, now)
-        or _days_of_month(text, now)
-        or [
-            period
-            for year in (now.year, now.year - 1, now.year + 1)
-            if (period := read_period(f"{text}{'/' if '/' in text else ' '}{year}", None, order))
-        ]
-    )
-    span = entry.read_span() if periods[1:] else None
+    span = entry.read_span()
+    periods = _weekdays(text, now) or _days_of_month(text, now) or _in_years(text, span, now, order)
     held = (p for p in periods if span and p.first <= span.last and span.first <= p.last)
     return next(held, periods[0] if periods else None)
+
+
+def _in_years(text: str, span: Period | None, now: datetime, order: str) -> list[Period]:
+    """This year and its neighbours first, and then the column's own, the nearest first."""
+    near = [now.year, now.year - 1, now.year + 1]
+    ends = (span.first.year, span.last.year) if span else ()
+    own = sorted(
+        {end + step for end in ends for step in (-1, 0, 1)}, key=lambda y: abs(y - now.year)
+    )
+    said = (f"{text}{'/' if '/' in text else ' '}{year}" for year in (*near, *own))
+    return [period for each in said if (period := read_period(each, None, order))]
 
 
 def _days_of_month(text: str, now: datetime) -> list[Period]:
