@@ -10,6 +10,8 @@ from importlib import import_module
 from kbdialog.cli.output import quiet_libraries
 
 PARTS = (
+    "parser_turns",
+    "prompted_sql",
     "reading",
     "queries",
     "training",

@@ -1,6 +1,6 @@
 """Score the parser on conversations about tables that training never saw.
 
-python benchmarks/suite/run.py [--split dev] [--checkpoint DIR] [--failures]
+python benchmarks/suite/run.py [--split dev|test|FOLDER] [--renamed] [--checkpoint DIR] [--failures]
 """
 
 import argparse
@@ -9,16 +9,20 @@ import sqlite3
 import tempfile
 from contextlib import closing
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 
+import numpy as np
+from renaming import renamed
+
 from kbdialog.cli.output import quiet_libraries
-from kbdialog.metrics.answers import judge, shares
+from kbdialog.metrics.answers import VERDICTS, judge, shares
 from kbdialog.models.parser.modeling import TableParserForDialogue
 from kbdialog.models.parser.shipped import SHIPPED
 from kbdialog.pipeline import KbDialoguePipeline
 
-TODAY = datetime(2025, 6, 18)
-BINS = 10
+SUITE, TODAY = Path(__file__).parent, datetime(2025, 6, 18)
+BINS, RESAMPLES = 10, 2000
 
 
 def as_source(path, scratch):
@@ -37,16 +41,37 @@ def read_conversations(folder):
     return list(map(json.loads, lines))
 
 
-def converse(bot, folder, conversations):
+def converse(bot, folder, conversations, is_renamed=False):
     """Each turn with its reply. The assistant goes on from its own earlier replies."""
     with tempfile.TemporaryDirectory() as scratch:
         for conversation in conversations:
             kb, history = as_source(folder / conversation["source"], scratch), []
+            kb = renamed(kb, Path(scratch)) if is_renamed else kb
             for turn in conversation["turns"]:
                 history.append({"role": "user", "content": turn["message"]})
                 reply = bot(history, kb=kb, max_rows=100)
                 history.append({"role": "assistant", "content": "", "state": reply["state"]})
                 yield turn, reply
+
+
+def by_conversation(verdicts, conversations):
+    verdicts = iter(verdicts)
+    return [list(islice(verdicts, len(each["turns"]))) for each in conversations]
+
+
+def verdicts_by_conversation(bot, folder):
+    conversations = read_conversations(folder)
+    verdicts = [judge(*pair) for pair in converse(bot, folder, conversations)]
+    return by_conversation(verdicts, conversations)
+
+
+def summary(conversations):
+    """Right, declined and wrong, each with a 95% bootstrap interval over conversations."""
+    counts = np.array([[each.count(name) for name in VERDICTS] for each in conversations])
+    drawn = np.random.default_rng(0).choice(counts, (RESAMPLES, len(counts))).sum(1)
+    low, high = np.percentile(100 * drawn / drawn.sum(1, keepdims=True), (2.5, 97.5), axis=0)
+    pairs = zip(100 * counts.sum(0) / counts.sum(), (high - low) / 2, strict=True)
+    return " | ".join(f"{share:.1f} ± {spread:.1f}" for share, spread in pairs)
 
 
 def calibration_error(judged):
@@ -60,25 +85,26 @@ def calibration_error(judged):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--split", choices=("dev", "test"), default="dev")
+    parser.add_argument("--split", default="dev", help="dev, test, or a folder like them")
+    parser.add_argument("--renamed", action="store_true", help="see renaming.py")
     parser.add_argument("--checkpoint", default=SHIPPED)
     parser.add_argument("--min-confidence", type=float)
-    parser.add_argument("--failures", action="store_true", help="print each one, on dev")
+    parser.add_argument("--failures", action="store_true", help="print each one, except on test")
     options = parser.parse_args()
     quiet_libraries()
     model = TableParserForDialogue.from_pretrained(options.checkpoint)
     bot = KbDialoguePipeline(model, min_confidence=options.min_confidence, clock=lambda: TODAY)
-    folder = Path(__file__).parent / options.split
-    replies = converse(bot, folder, read_conversations(folder))
+    conversations = read_conversations(folder := SUITE / options.split)
+    replies = converse(bot, folder, conversations, options.renamed)
     judged = [(turn, reply, judge(turn, reply)) for turn, reply in replies]
-    for turn, reply, verdict in judged if options.failures and options.split == "dev" else ():
+    for turn, reply, verdict in judged if options.failures and folder.name != "test" else ():
         if verdict != "right":
             expected = f"{turn['expect']} {turn.get('answer', '')}"
             print(f"{verdict} {reply['confidence']:.2f} {turn['message']}")
             print(f"    {expected[:100]}\n    {reply['text'][:160]}")
     for kind in sorted({turn["expect"] for turn, _, _ in judged}):
         print(kind, shares(verdict for turn, _, verdict in judged if turn["expect"] == kind))
-    print("all", shares(verdict for _, _, verdict in judged))
+    print("all", summary(by_conversation((verdict for _, _, verdict in judged), conversations)))
     print("calibration error", calibration_error(judged))
 
 
