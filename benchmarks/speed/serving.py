@@ -1,9 +1,7 @@
-"""A CamRest model in service, on dev turns: latency, throughput, start-up and memory."""
+"""A CamRest model in service, on dev turns: latency, throughput and memory."""
 
 import gc
 import statistics
-import subprocess
-import sys
 from collections.abc import Iterator
 from functools import partial
 
@@ -34,15 +32,6 @@ def measure(device: str, checkpoint: str) -> Iterator[Figure]:
     )
     rate = len(histories) / seconds(lambda: bot(sorted(histories, key=len), batch_size=64))
     yield Figure("Throughput in batches of 64", "", "", f"{rate:.0f} turns a second")
-
-    chat = [sys.executable, "-m", "kbdialog", "chat", checkpoint]
-    start = partial(subprocess.run, chat, input=b"hello\n", capture_output=True, check=True)
-    yield Figure(
-        "`kbdialog chat`, from start to first reply",
-        "",
-        "",
-        duration(min(seconds(start) for _ in range(3))),
-    )
 
     rows, sizes = dev.kb.to_records(), []
     for swap in range(SWAPS):

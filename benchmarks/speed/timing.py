@@ -1,4 +1,4 @@
-"""Time two ways of doing one job, turn about, so that a busy machine slows both alike."""
+"""Time two ways of doing one job alternately, so that a busy machine slows both alike."""
 
 import statistics
 import time
