@@ -13,7 +13,7 @@ printf '[datasets.synthetic.simulation]\nturns = 500\n' >short.toml
 for source in ./kbdialog-*.whl "git+file://$checkout"; do
   "${PYTHON:-python3}" -m venv --clear env
   env/bin/pip install --quiet --constraint "$checkout/requirements-dev.txt" "$source"
-  env/bin/kbdialog ask --kb shops.csv "what is the phone number of Dog Ear Books?" | grep "555-"
+  env/bin/kbdialog ask --kb shops.csv "what is the phone number of Dog Ear Books?" | grep "^bot: .* is 555-0105\.$"
   rm -rf run
   env/bin/kbdialog train --model eco --kb shops.csv --recipe short.toml --max-steps 5 --output run
   echo "any bakery?" | env/bin/kbdialog chat run | grep "^bot: "

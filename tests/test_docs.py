@@ -2,13 +2,14 @@
 
 import re
 import runpy
+import shlex
 import sys
 from contextlib import chdir
 from pathlib import Path
 
 import pytest
 from accelerate.commands.config import load_config_from_file
-from transformers import ByT5Tokenizer, T5Config, T5ForConditionalGeneration
+from transformers import ByT5Tokenizer, T5Config, T5ForConditionalGeneration, pipeline
 
 from kbdialog import KnowledgeBase
 from kbdialog.cli import main
@@ -85,12 +86,16 @@ def test_links_lead_to_files(page):
 
 def test_the_own_table_example_runs(folder, monkeypatch, capsys):
     run(monkeypatch, "own_table.py", folder / "runs/shops")
-    assert capsys.readouterr().out.count("bot: ") == 3
+    printed = capsys.readouterr().out
+    speakers = re.findall(r"^(you|bot|after an edit): \S", printed, re.M)
+    assert speakers == ["you", "bot"] * 3 + ["after an edit"]
+    assert "555-0101" not in printed.partition("after an edit")[2]  # the old number
 
 
 def test_the_stock_trainer_example_saves_a_model_that_replies(tmp_path, monkeypatch, capsys):
     run(monkeypatch, "stock_trainer.py", tmp_path, 2)
-    assert capsys.readouterr().out.count("bot: ") == 1
+    saved = pipeline("kb-dialogue", model=str(tmp_path))("Any cheap thai place?")
+    assert capsys.readouterr().out.endswith(f"bot: {saved['text']}\n")
 
 
 def test_the_multi_gpu_config_loads():
@@ -100,8 +105,19 @@ def test_the_multi_gpu_config_loads():
 
 def test_the_demo_prints_a_conversation(monkeypatch, capsys):
     run(monkeypatch, "demo.py")
-    printed = capsys.readouterr().out
-    assert printed.count("bot: ") == 6 and "555-0103" in printed
+    texts = re.findall(r"^bot: (.*)", capsys.readouterr().out, re.M)
+    facts = ["Crumb Corner", "555-0103", "Old Town", "Dog-Ear Books", "“pharmacies”", "“owns”"]
+    assert [fact for fact, text in zip(facts, texts, strict=True) if fact not in text] == []
+
+
+def test_the_readme_shows_what_its_commands_print(capsys):
+    (shown,) = blocks(PAGES[0], "console")
+    for command, printed in re.findall(r"^\$ kbdialog (.*)\n((?:[^$].*\n)+)", shown, re.M):
+        with chdir(ROOT), pytest.raises(SystemExit):
+            main(shlex.split(command))
+        assert capsys.readouterr().out == printed
+        shown = shown.replace(f"$ kbdialog {command}\n{printed}", "")
+    assert not shown
 
 
 def test_the_trie_example_answers_with_shops(tmp_path, monkeypatch, capsys):

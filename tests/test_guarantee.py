@@ -14,6 +14,10 @@ from kbdialog.models.common.guard import FactGuard, ReplyWords
 from kbdialog.models.common.vocabulary import Vocabulary, build_tokenizer
 
 
+def as_number(text):
+    return NUMBER_WORDS.get(text.lower()) or int(text)
+
+
 @pytest.mark.parametrize(
     ("variant", "is_synthetic"),
     [("eco-default", False), ("eco-default", True), ("cmet-default", False)],
@@ -36,8 +40,10 @@ def test_every_value_and_number_is_cited_exactly(variant, is_synthetic, historie
             cited = text[citation["start"] : citation["end"]]
             if citation["source"] == "table":
                 assert cited and cited == reply["rows"][citation["row"]][citation["column"]]
+            elif citation["source"] == "count":
+                assert 0 <= as_number(cited) <= len(table.to_records())  # the next test has which
             else:
-                assert citation["source"] == "count" or search_key(cited) in said
+                assert citation["source"] == "user" and search_key(cited) in said
             plain.append(text[position : citation["start"]])
             position = citation["end"]
         for stretch in [*plain, text[position:]]:
@@ -50,19 +56,24 @@ def test_every_value_and_number_is_cited_exactly(variant, is_synthetic, historie
             )
 
 
-def test_a_search_that_finds_rows_is_never_denied():
+def test_a_search_is_counted_exactly_and_never_denied_if_it_finds_rows(kb):
     model = fit("eco-default")
     set_seed(0)
     inputs = model.processor(["any thai place?"] * 200)
     output = model.generate(
         **inputs, do_sample=True, temperature=20.0, top_k=0, return_dict_in_generate=True
     )
-    denies = {True: [], False: []}
+    denies, counts = {True: [], False: []}, {True: set(), False: set()}
     for reply, entity in zip(
         output.replies, model.processor.batch_decode(output.entities), strict=True
     ):
         is_found = "<user1:cuisine>" in entity and "<row:none>" in entity
         denies[is_found].append(bool(DENIAL.search(reply["text"])))
+        for each in (c for c in reply["citations"] if c["source"] == "count"):
+            count = as_number(reply["text"][each["start"] : each["end"]])
+            counts["<user1:cuisine>" in entity].add(count)
+    cuisines = [row["cuisine"].lower() for row in kb.to_records()]
+    assert counts == {True: {cuisines.count("thai")}, False: {len(cuisines)}}
     assert len(denies[True]) > 10 and not any(denies[True]) and any(denies[False])
 
 

@@ -4,7 +4,7 @@ import random
 from dataclasses import replace
 
 import pytest
-from tiny import batch, fit, replies, synthetic
+from tiny import batch, fit, replies, synthetic, teach
 
 from kbdialog import KnowledgeBase
 from kbdialog.data.dialogues import Message
@@ -91,7 +91,12 @@ def test_any_table_gives_dialogues_to_train_on(variant, name):
     dialogues = synthetic(kb, 120, computes=variant == "eco-default")
     model = fit(variant, kb, dialogues, max_reply_length=40)
     assert model(**batch(model, dialogues)).loss.isfinite()
-    assert replies(model, "Any under 3 in Ely?", max_new_tokens=4)[0]["text"]
+    sampling = {"do_sample": True, "temperature": 20.0, "top_k": 0}
+    sampled = replies(model, ["Any under 3 in Ely?"] * 60, **sampling)
+    cited = [(reply, each) for reply in sampled for each in reply["citations"]]
+    quoted = {r["text"][c["start"] : c["end"]] for r, c in cited if c["source"] == "table"}
+    cells = {cell for table in ODD_TABLES[name] for row in table.rows for cell in row}
+    assert quoted and quoted <= cells
 
 
 def test_real_and_synthetic_dialogues_train_together(kb):
@@ -99,7 +104,10 @@ def test_real_and_synthetic_dialogues_train_together(kb):
     model = fit("eco-default", kb, dialogues)
     examples = model.processor.examples(dialogues)
     assert len(examples) > 0.95 * sum(len(dialogue.replies()) for dialogue in dialogues)
-    assert model(**model.processor.collate([e.draw(random.Random(0)) for e in examples])).loss < 20
+    inputs = model.processor.collate([e.draw(random.Random(0)) for e in examples[::8]])
+    before = model(**inputs).loss
+    teach(model, dialogues, steps=10)
+    assert model(**inputs).loss < 0.8 * before
 
 
 @pytest.mark.parametrize(("real", "repeats"), [(2, 10), (20, 2), (500, 1)])

@@ -1,1 +1,1 @@
-"""The two models, and what they share: checkpoints, tokens and the guard on facts."""
+"""The three models, and what they share: checkpoints, tokens and the guard on facts."""

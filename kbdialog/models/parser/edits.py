@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...data.frames import MISSING, TOP, Frame, Mention, Slot
+from ...engine.operators import BOUNDS
 from ...engine.query import AnyOf, Condition, Order, Query, Term, conditions
 from ...engine.refusals import Declined
 from ...engine.state import Edit, State
@@ -21,7 +22,6 @@ _SIGNS = {
     **{sign: sign for sign in "<>"},
 }
 _SIGN = re.compile(rf"(?<![-=<])({'|'.join(_SIGNS)}) ?\W?$")
-_BOUNDS = ("<", "<=", ">", ">=")
 _OR = re.compile(r"\b(?:or|either)\b|/", re.IGNORECASE)
 
 
@@ -124,7 +124,7 @@ class _Builder:
             phrases.setdefault((mention.slot, operator), []).append(self._whole(mention))
         found: list[Grounded] = []
         for (slot, operator), words in phrases.items():
-            if operator in _BOUNDS and (slot, "is") in phrases and self._is_measure(slot):
+            if operator in BOUNDS and (slot, "is") in phrases and self._is_measure(slot):
                 raise Declined("needs_value", term=term_of(slot))  # one would undo the other
             # A row can have several tags, so two of them mean both, unless the user says "or".
             are_all = self.catalog.by_slot[slot].type == "tags" and not _OR.search(frame.message)

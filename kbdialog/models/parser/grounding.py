@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from ...data.frames import Slot
+from ...engine.operators import ON_SPELLING
 from ...engine.query import MAX_ITEMS, MAX_OPTIONS, AnyOf, Condition, Query, Term
 from ...engine.refusals import Declined
 from ...engine.state import Guess
@@ -18,7 +19,6 @@ from .linking.moments import from_edge
 from .linking.quantities import read_count, read_quantity
 from .linking.words import stem, words_of
 
-_ON_SPELLING = ("contains", "lacks", "starts_with", "ends_with")
 _RANGE = re.compile(r"(.+?) ?(?:-|–|\bto\b|\band\b) ?(.+)")
 _RANGE_ENDS = {"<": 0, ">=": 0, ">": 1, "<=": 1}
 _TRAILING_UNIT = re.compile(r"(?<=\d) ?[^\W\d]+$")
@@ -53,7 +53,7 @@ class Grounder:
         elif slot.column is None:
             counts = [self._read(entry, phrase)[0] for phrase in phrases]
             yield Grounded(term.but(aggregate="count").where(operator, *counts))
-        elif operator in _ON_SPELLING:
+        elif operator in ON_SPELLING:
             parts = [term.where(operator, phrase) for phrase in phrases]
             is_any = len(parts) > 1 and operator != "lacks"
             yield from map(Grounded, [_any_of([(p,) for p in parts])] if is_any else parts)
