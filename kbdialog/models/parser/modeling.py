@@ -5,7 +5,7 @@ import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from safetensors import SafetensorError
 from torch import Tensor, nn
@@ -39,6 +39,10 @@ class TableParserForDialogue(Network, PreTrainedModel):
     processor: Any = None
     accepts_loss_kwargs = False
     _supports_sdpa = True
+
+    if TYPE_CHECKING:  # `nn.Module` would have Transformers' own attributes be tensors
+
+        def __getattr__(self, name: str) -> Any: ...
 
     def __init__(self, config: TableParserConfig) -> None:
         PreTrainedModel.__init__(self, config)
