@@ -254,3 +254,13 @@ def test_a_column_settles_an_unsaid_year_and_how_none_is_written(line, count):
 def test_a_header_is_linked_by_its_initials():
     links = link("highest kph", Catalog.of(Engine(READINGS).source.view()))
     assert [each[2:] for each in links] == [(4, Kind.HEADER)]
+
+
+@pytest.mark.parametrize(
+    ("said", "count"), [("[AB](Kind)-?", 1), ("[AB](Kind)+", 2), ("[AB](Kind)", 2)]
+)
+def test_a_sign_left_unmarked_joins_its_value_if_a_cell_has_it(said, count):
+    rows = [
+        {"Name": name, "Kind": kind} for name, kind in zip("xyz", ("AB", "AB", "AB-"), strict=True)
+    ]
+    assert converse(rows, f"{said} => count") == [[count]]

@@ -22,6 +22,7 @@ _SIGNS = {
     **{sign: sign for sign in "<>"},
 }
 _SIGN = re.compile(rf"(?<![-=<])({'|'.join(_SIGNS)}) ?\W?$")
+_TRAILING_SIGNS = re.compile(r"[-+#*]+(?!\w)")
 _OR = re.compile(r"\b(?:or|either)\b|/", re.IGNORECASE)
 
 
@@ -139,13 +140,16 @@ class _Builder:
         return self.catalog.by_slot[slot].type in ("number", "duration")
 
     def _whole(self, mention: Mention) -> str:
-        """Its words, with any unmarked neighbours that belong to its quantity."""
+        """Its words, with any unmarked neighbours that belong to its value."""
         message, others = self.frame.message, self.frame.mentions
         start = max((each.end for each in others if each.end <= mention.start), default=0)
         end = min((each.start for each in others if each.start >= mention.end), default=None)
         around = message[start : mention.start], message[mention.end : end]
         entry = self.catalog.by_slot[mention.slot]
-        return widened(self.frame.words(mention), *around, entry, self.grounder.now)
+        words = self.frame.words(mention)
+        if entry.matcher and (signs := _TRAILING_SIGNS.match(around[1])):  # "AB-" is not "AB"
+            return words + signs[0] if entry.matcher.spelt_so(words + signs[0]) else words
+        return widened(words, *around, entry, self.grounder.now)
 
     def _tested(self) -> list[Condition | AnyOf]:
         found: list[Condition | AnyOf] = []

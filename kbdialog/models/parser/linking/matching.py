@@ -35,7 +35,7 @@ class Matcher:
         self._by_key = by_search_key
         self._aliases: dict[str, list[str]] = {}
         for alias, meant in (aliases or {}).items():
-            if found := [same for value in meant for same in self._same(value)]:
+            if found := [same for value in meant for same in self.spelt_so(value)]:
                 self._aliases[search_key(alias) or value_key(alias)] = found
 
     @classmethod
@@ -76,7 +76,7 @@ class Matcher:
     def has_key(self, key: str) -> bool:
         return key in self._by_key or key in self._aliases
 
-    def _same(self, phrase: str) -> list[str]:
+    def spelt_so(self, phrase: str) -> list[str]:
         spellings = self._by_key.get(search_key(phrase) or value_key(phrase), ())
         return [each for each in spellings if value_key(each) == value_key(phrase)]
 
@@ -93,7 +93,7 @@ class Matcher:
 
     def find(self, phrase: str) -> Match | None:
         key = search_key(phrase)
-        if same := self._same(phrase) or (self._aliases and self._aliased(phrase)):
+        if same := self.spelt_so(phrase) or (self._aliases and self._aliased(phrase)):
             return Match("whole", same)
         if spellings := self._by_key.get(key or value_key(phrase)):
             variants = [Variant(spelling, ()) for spelling in spellings]
@@ -113,7 +113,7 @@ class Matcher:
         """The value to which a comma adds a word or two that are not here: "Portland, OR"."""
         name, _, tail = phrase.partition(",")
         is_tail = 0 < len(words_of(tail)) <= 2 and not any(map(self.has_stem, words_of(tail)))
-        return next(iter(self._same(name)), None) if is_tail else None
+        return next(iter(self.spelt_so(name)), None) if is_tail else None
 
     def _holding(self, words: Sequence[Sequence[str]]) -> list[str]:
         """The values that have one spelling of every word."""
