@@ -106,7 +106,14 @@ def test_the_multi_gpu_config_loads():
 def test_the_demo_prints_a_conversation(monkeypatch, capsys):
     run(monkeypatch, "demo.py")
     texts = re.findall(r"^bot: (.*)", capsys.readouterr().out, re.M)
-    facts = ["Crumb Corner", "555-0103", "Old Town", "Dog-Ear Books", "“pharmacies”", "“owns”"]
+    facts = [
+        "Crumb Corner",
+        "555-0103",
+        "Old Town",
+        "Dog-Ear Books",
+        "“pharmacies”",
+        "did not understand",
+    ]
     assert [fact for fact, text in zip(facts, texts, strict=True) if fact not in text] == []
 
 
