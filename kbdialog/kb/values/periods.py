@@ -9,10 +9,10 @@ from .dates import MONTHS, read_date, to_datetime
 _TICK = timedelta(microseconds=1)
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 _DAYS_IN = {"day": 1, "week": 7}
-_STEPS = {"last": -1, "previous": -1, "this": 0, "current": 0, "next": 1}
+STEPS = {"last": -1, "previous": -1, "this": 0, "current": 0, "next": 1}
 _DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1}
 _UNIT = "(day|week|month|quarter|year)"
-_RELATIVE = re.compile(rf"(?:the )?({'|'.join(_STEPS)}) (?:{_UNIT}|([a-z]{{3,9}}))")
+_RELATIVE = re.compile(rf"(?:the )?({'|'.join(STEPS)}) (?:{_UNIT}|([a-z]{{3,9}}))")
 _RUN = re.compile(rf"(?:the )?(last|past|next) (?:(\d{{1,4}}) )?{_UNIT}s?")
 _QUARTER = re.compile(r"(?P<year>\d{4})[- ]?q(?P<n>[1-4])|q(?P<n2>[1-4]),? (?:of )?(?P<y2>\d{4})")
 _MONTH = re.compile(r"\d{4}-\d\d|\d\d?/\d{4}|[a-z]{3,9}\.?,?[ -](?:\d{4}|'\d\d)")
@@ -86,7 +86,7 @@ def _relative(text: str, now: datetime) -> Period | None:
     if text in _DAYS:
         return Period.around(now, "day", _DAYS[text])
     if found := _RELATIVE.fullmatch(text):
-        step = _STEPS[found[1]]
+        step = STEPS[found[1]]
         return Period.around(now, found[2], step) if found[2] else _named_month(found[3], now, step)
     if not (found := _RUN.fullmatch(text)) or not (count := int(found[2] or 1)):
         return None

@@ -1,4 +1,4 @@
-"""Matrix products in 8-bit integers, which take a third of the time on a CPU made for them."""
+"""Matrix products in 8-bit integers, which are quicker on a CPU made for them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ from contextvars import ContextVar
 import torch
 from torch import Tensor, nn
 
-STEPS = 127
+_STEPS = 127
 # Without these instructions, PyTorch falls back on a loop that is slower than floats.
 IS_SUPPORTED = bool(torch.cpu.get_capabilities().get("avx512_vnni"))
 _is_wanted = ContextVar("is_wanted", default=False)
@@ -25,7 +25,7 @@ def in_int8(is_wanted: bool = True) -> Iterator[None]:
 
 def quantised(rows: Tensor) -> tuple[Tensor, Tensor]:
     """Bytes, and a scale for each row."""
-    scale = rows.abs().amax(1, keepdim=True).clamp_(min=1e-12) / STEPS
+    scale = rows.abs().amax(1, keepdim=True).clamp_(min=1e-12) / _STEPS
     return (rows / scale).round_().to(torch.int8), scale
 
 

@@ -4,7 +4,7 @@ import re
 from datetime import datetime, timedelta
 
 from ....kb.values.dates import MONTHS
-from ....kb.values.periods import Period, read_period
+from ....kb.values.periods import STEPS, Period, read_period
 from ....kb.values.times import read_time
 from .catalog import Entry
 from .digits import in_digits
@@ -20,8 +20,8 @@ _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 _IN_YEAR = re.compile(r"(.+?),? (?:of )?((?:last|this|next) year)")
 _AGO = re.compile(r"(\d{1,4}) (day|week|month|year)s? ago")
 _DAYS_OFF = {"day after tomorrow": 2, "day before yesterday": -2}
+_LEAP_YEAR = 2000
 _PAST = ("overdue", "past due", "expired", "lapsed")
-_STEPS = {"last": -1, "this": 0, "next": 1}
 _IN_WEEK = re.compile(r"(?:(\w+),? (?:of )?)?(last|this|next) week(?:,? (?:on )?(\w+))?")
 _IN_MONTH = re.compile(r"(\d\d?)(?:st|nd|rd|th),?(?: (last|this|next|the) month)?")
 _PAST_THE_HOUR = re.compile(r"(?:a )?(half|quarter) (past|to) (\w+)")
@@ -96,7 +96,7 @@ def said_period(text: str, entry: Entry, now: datetime) -> Period | None:
     if text in _DAYS_OFF:
         return Period.around(now, "day", _DAYS_OFF[text])
     if (found := _IN_WEEK.fullmatch(text)) and bool(found[1]) != bool(found[3]):
-        monday = Period.around(now, "week", _STEPS[found[2]]).first
+        monday = Period.around(now, "week", STEPS[found[2]]).first
         return next(iter(_weekdays(f"this {found[1] or found[3]}", monday)), None)
     if found := _AGO.fullmatch(text):
         return Period.around(Period.around(now, "day").first, found[2], -int(found[1]))
@@ -105,27 +105,32 @@ def said_period(text: str, entry: Entry, now: datetime) -> Period | None:
     if period := read_period(text, now, order):
         return period
     # With no year, month or week, it is the nearest in which the column has dates.
-    span = entry.read_span()
-    periods = _weekdays(text, now) or _days_of_month(text, now) or _in_years(text, span, now, order)
+    periods = _weekdays(text, now) or _days_of_month(text, now) or _in_years(text, entry, now)
+    span = entry.read_span() if periods[1:] else None
     held = (p for p in periods if span and p.first <= span.last and span.first <= p.last)
     return next(held, periods[0] if periods else None)
 
 
-def _in_years(text: str, span: Period | None, now: datetime, order: str) -> list[Period]:
+def _in_years(text: str, entry: Entry, now: datetime) -> list[Period]:
     """This year and its neighbours first, and then the column's own, the nearest first."""
-    near = [now.year, now.year - 1, now.year + 1]
-    ends = (span.first.year, span.last.year) if span else ()
+
+    def in_year(year: int) -> Period | None:
+        dated = f"{text}{'/' if '/' in text else ' '}{year}"
+        return read_period(dated, None, entry.format.date_order)
+
+    if not in_year(_LEAP_YEAR):  # it is no date, so the column need not be scanned
+        return []
+    ends = [moment.year for moment in entry.read_span() or ()]
     own = sorted(
         {end + step for end in ends for step in (-1, 0, 1)}, key=lambda y: abs(y - now.year)
     )
-    said = (f"{text}{'/' if '/' in text else ' '}{year}" for year in (*near, *own))
-    return [period for each in said if (period := read_period(each, None, order))]
+    return list(filter(None, map(in_year, (now.year, now.year - 1, now.year + 1, *own))))
 
 
 def _days_of_month(text: str, now: datetime) -> list[Period]:
     if not (found := _IN_MONTH.fullmatch(text)):
         return []
-    steps = [_STEPS[found[2]]] if found[2] in _STEPS else [0, 1, -1]
+    steps = [STEPS[found[2]]] if found[2] in STEPS else [0, 1, -1]
     months = (Period.around(now, "month", step) for step in steps)
     day = int(found[1])
     return [Period.around(m.first, "day", day - 1) for m in months if 0 < day <= m.last.day]
