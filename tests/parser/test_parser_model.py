@@ -119,6 +119,7 @@ def test_it_can_learn_a_few_turns_and_decode_them_again(tiny_parser, sources):
 
 def test_simulation_covers_every_kind_of_question_and_varying_keeps_the_marks(sources):
     rng, seen = random.Random(0), set()
+    spare = {"table": ["zeppelins"], "number": ["drag"], "category": ["hull shape"]}
     for source in rng.choices(sources, k=700):
         setting = Setting(source)
         for turn in turns_of(setting, simulate(source, rng), rng):
@@ -127,7 +128,7 @@ def test_simulation_covers_every_kind_of_question_and_varying_keeps_the_marks(so
             seen |= {*frame.tests.values(), *frame.group.values(), *(w for _, w in frame.select)}
             seen |= {mention.operator for mention in frame.mentions}
             if rng.random() < 0.1:
-                drawn = vary(turn, rng)
+                drawn = vary(turn, spare, rng)
                 assert all(drawn.frame.words(m).strip() for m in drawn.frame.mentions)
                 assert drawn.frame.slots() <= drawn.catalog.by_slot.keys()
     wanted = "between contains same empty above drop mean distinct_count month it them check top"

@@ -78,7 +78,9 @@ class Layer(nn.Module):
         )
         with without_autocast(bias):
             mixed = scaled_dot_product_attention(query, key, value, bias, self.rate * self.training)
-        attended = self.attention.output(mixed.transpose(1, 2)[is_token].flatten(1), packed)
+        attended = self.attention.output(
+            pack(mixed.transpose(1, 2), is_token, len(packed)).flatten(1), packed
+        )
         return self.output(gelu(self.intermediate.dense(attended)), attended)
 
 
@@ -98,6 +100,11 @@ def without_autocast(like: Tensor) -> Any:
     return torch.autocast(like.device.type, enabled=False)
 
 
+def pack(states: Tensor, is_token: Tensor, count: int) -> Tensor:
+    """Knowing the count of tokens spares a GPU a wait, where there is no padding to skip."""
+    return states.flatten(0, 1) if count == is_token.numel() else states[is_token]
+
+
 def unpack(packed: Tensor, is_token: Tensor) -> Tensor:
     if len(packed) == is_token.numel():
         return packed.view(*is_token.shape, -1)
@@ -105,6 +112,11 @@ def unpack(packed: Tensor, is_token: Tensor) -> Tensor:
 
 
 def rounded_up(is_token: Tensor) -> Tensor:
-    """With a little padding let in: a CPU compiles a kernel for each new count of tokens."""
+    """With a little padding let in: a CPU compiles a kernel for each new count of tokens.
+
+    A GPU would spend longer on skipping the padding than on reading it.
+    """
+    if not is_token.is_cpu:
+        return torch.ones_like(is_token)
     places = (~is_token).flatten().cumsum(0).view_as(is_token)
     return is_token | (places <= -is_token.sum() % _TOKEN_MULTIPLE)

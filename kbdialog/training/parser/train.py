@@ -1,5 +1,7 @@
 """One training run of the parser, from a recipe to a calibrated checkpoint."""
 
+import multiprocessing
+import os
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -26,6 +28,8 @@ from ..trainer import DialogueTrainer
 from .calibration import fit_calibration, run_trials, share_right
 from .corpus import PARTS, ParserCorpus
 from .examples import embed_ahead, encode, examples_of
+
+_MOST_WORKERS = 14
 
 
 @dataclass(frozen=True)
@@ -103,7 +107,16 @@ def train_parser(
     with claimed(output, device) as (folder, chosen):
         folder.check(settings, resume)
         arguments = training_arguments(recipe, "right", folder, seed, max_steps, chosen)
+        if "dataloader_num_workers" not in recipe.training:
+            arguments.dataloader_num_workers = _workers(arguments)
         _train(recipe, arguments, folder, settings, resume)
+
+
+def _workers(arguments: TrainingArguments) -> int:
+    """One core cannot vary turns as fast as a GPU learns them. Forked workers share the corpus."""
+    if arguments.device.type != "cuda" or multiprocessing.get_start_method() != "fork":
+        return 0
+    return min((os.cpu_count() or 1) // arguments.world_size - 1, _MOST_WORKERS)
 
 
 def _train(
@@ -117,7 +130,7 @@ def _train(
     processor = TableParserProcessor.from_config(recipe.config())
     model = TableParserForDialogue.from_processor(processor)
     if arguments.max_steps < 0:  # a run that is cut short would not need most of them
-        embed_ahead(processor, turns)
+        embed_ahead(processor, turns, arguments.device)
     PartialState().wait_for_everyone()  # every rank has checked the folder
     if arguments.should_save:
         with saving_to(folder.path):

@@ -1,22 +1,30 @@
 """Each time a turn is drawn it differs: other headers and values, slips, and things removed."""
 
 import random
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from ...data.frames import MISSING, Frame, Mention, Slot
-from ...data.synthetic.noise import mistype
 from ...engine.schema import Schema
 from ...engine.state import State
-from ...kb.text import value_key
 from ...models.parser.linking.catalog import Catalog, Entry
 from ...models.parser.linking.links import PREPOSITIONS, Kind, Link, link
 from ...models.parser.linking.words import label_of
+from .rewording import (
+    SpareLabels,
+    about_other_things,
+    retyped,
+    with_other_header,
+    with_other_values,
+)
 from .turns import LabelledTurn
 
-_NAMELESS = ("table", "sheet 1", "data", "export")
+_NAMELESS = (
+    *("table", "sheet 1", "data", "export", "book 1", "untitled", "final", "copy of master"),
+    *("report 2024", "download 3", "results", "raw data v2", "list", "main", "query output"),
+)
+_OTHER_HEADER, _OTHER_THINGS = 0.3, 0.1  # how often each is tried
 _HEADER_KINDS = (Kind.HEADER, Kind.PART_OF_HEADER, Kind.NEAR_HEADER)
 
 
@@ -32,9 +40,14 @@ def as_written(turn: LabelledTurn, rng: random.Random) -> Drawn:
     return Drawn(turn.frame, catalog, turn.state(rng), link(turn.frame.message, catalog))
 
 
-def vary(turn: LabelledTurn, rng: random.Random) -> Drawn:
-    frame = _retyped(_with_other_values(turn.frame, turn.setting.catalog, rng), rng)
+def vary(turn: LabelledTurn, spare: SpareLabels, rng: random.Random) -> Drawn:
+    frame = with_other_values(turn.frame, turn.setting.catalog, rng)
     catalog = _thinned(_renamed(turn, rng), [*turn.earlier[-1:], frame], rng)
+    if frame.act == "ask" and rng.random() < _OTHER_HEADER:
+        frame, catalog = with_other_header(frame, catalog, spare, rng)
+    elif frame.act == "ask" and rng.random() < _OTHER_THINGS:
+        frame = about_other_things(frame, catalog, spare, rng)
+    frame = retyped(frame, rng)
     state = turn.state(rng)
     if state.query and state.query.table not in catalog.schema.tables:
         state = State()
@@ -101,38 +114,6 @@ def _without_value(links: Sequence[Link], mention: Mention) -> list[Link]:
     inside = (each for each in links if each.start < mention.end and mention.start < each.end)
     gone = {each for each in inside if each.kind <= Kind.NAME}
     return [each for each in links if each not in gone]
-
-
-def _with_other_values(frame: Frame, catalog: Catalog, rng: random.Random) -> Frame:
-    for place in range(len(frame.mentions)):
-        mention = frame.mentions[place]
-        entry = catalog.by_slot.get(mention.slot)
-        values = entry.matcher.values if entry and entry.matcher and entry.type != "text" else []
-        is_plain = value_key(frame.words(mention)) in map(value_key, values[:12])
-        if is_plain and rng.random() < 0.4 and len(other := rng.choice(values)) < 40:
-            frame = _replaced(frame, mention.start, mention.end, other)
-    return frame
-
-
-def _retyped(frame: Frame, rng: random.Random) -> Frame:
-    if rng.random() < 0.08 and (words := list(re.finditer(r"[A-Za-z]{6,}", frame.message))):
-        word = rng.choice(words)
-        frame = _replaced(frame, *word.span(), mistype(rng, word[0]))
-    text = frame.message
-    if text.isascii():  # or its length might change
-        text = rng.choices([text, text.lower(), text[:1].upper() + text[1:]], [5, 3, 2])[0]
-    if rng.random() < 0.25 and all(mention.end < len(text) for mention in frame.mentions):
-        text = text[:-1] if text.endswith(("?", ".")) else f"{text}?"
-    return replace(frame, message=text)
-
-
-def _replaced(frame: Frame, start: int, end: int, text: str) -> Frame:
-    def moved(position: int) -> int:
-        return position + (len(text) - (end - start)) * (position >= end)
-
-    mentions = [m._replace(start=moved(m.start), end=moved(m.end)) for m in frame.mentions]
-    message = frame.message[:start] + text + frame.message[end:]
-    return replace(frame, message=message, mentions=mentions)
 
 
 def needed_slots(frame: Frame) -> set[Slot]:

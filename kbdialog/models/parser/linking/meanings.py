@@ -19,9 +19,11 @@ class Meanings:
         self._known: dict[str, NDArray[np.float32]] = {}
         self._most_kept = _MOST_KEPT
 
-    def keep(self, phrases: Iterable[str]) -> None:
+    def keep(self, phrases: Iterable[str], device: torch.device | str = "cpu") -> None:
         """Embed many at once, which is far quicker than a few at a time, and make room for them."""
+        self.encoder.to(device)
         self._known.update(self._embed_all(set(phrases) - self._known.keys()))
+        self.encoder.cpu()
         self._most_kept = len(self._known) + _MOST_KEPT
 
     def __call__(self, phrases: Sequence[str]) -> NDArray[np.float32]:
@@ -43,10 +45,12 @@ class Meanings:
     def _embed(self, phrases: Sequence[str]) -> NDArray[np.float32]:
         whole = (self.pieces(phrase).ids for phrase in phrases)
         rows = [torch.tensor([*ids[:-1][: 1 + _LONGEST], ids[-1]]) for ids in whole]
-        ids = torch.nn.utils.rnn.pad_sequence(rows, True, -1)
+        ids = torch.nn.utils.rnn.pad_sequence(rows, True, -1).to(
+            next(self.encoder.parameters()).device
+        )
         with torch.autocast("cpu", enabled=False):
             states = self.encoder(ids.clamp(min=0), ids >= 0)
-        return torch.nn.functional.normalize(states.sum(1), dim=-1).numpy()
+        return torch.nn.functional.normalize(states.sum(1), dim=-1).cpu().numpy()
 
     def nearest(self, phrase: str, values: Sequence[str]) -> str | None:
         """Tuesday is near Monday, but so is Friday: the phrase must be nearer than any sibling."""
