@@ -11,9 +11,15 @@ from kbdialog.models.parser.linking.catalog import Catalog
 from kbdialog.models.parser.pooling import pooled
 from kbdialog.models.parser.readings import Interpreter
 
-HEADER = ["Name", "Type", "Food", "Area", "Phone", "Fax"]
+HEADER = ["Name", "Type", "Food", "Area", "Phone", "Fax", "Seats"]
 ROWS = [
-    dict(zip(HEADER, (f"Place {n}", "cafe", food, area, f"555-010{n}", f"555-020{n}"), strict=True))
+    dict(
+        zip(
+            HEADER,
+            (f"Place {n}", "cafe", food, area, f"555-010{n}", f"555-020{n}", f"1{n}"),
+            strict=True,
+        )
+    )
     for n, (food, area) in enumerate([("thai", "north"), ("greek", "south")] * 4)
 ]
 PLACE = "[Place 1](Name)"
@@ -53,3 +59,19 @@ def test_one_more_column_is_shown_but_another_column_is_asked_about():
 
 def test_readings_of_other_rows_do_not_pool():
     assert not replies("[thai](Food) => show Phone", "thai => show Phone, Area")
+
+
+def test_a_search_covers_its_count_and_the_top_row_its_value():
+    [(reply, share)] = replies("[thai](Food) => count", "[thai](Food) => list")
+    assert (reply["text"][:12], len(reply["result"]["rows"]), share) == ("There are 4 ", 4, 0.7)
+    [(reply, share)] = replies("most => max Seats", "most => desc Seats; top")
+    assert (reply["result"]["rows"], share) == ([["Place 7", "17"]], 0.7)
+    assert not replies("most => min Seats", "most => desc Seats; top")
+    assert not replies("[thai](Food) => count", "thai => list")
+
+
+def test_it_asks_whether_to_count_rows_or_add_a_column():
+    lines = (f"most => by Area; desc {total}; top" for total in ("count", "sum Seats"))
+    [(reply, share)] = replies(*lines)
+    assert (reply["text"], share) == ("Do you mean the most rows or the highest total seats?", 0.7)
+    assert not replies("most => by Area; desc count; top", "most => by Food; desc sum Seats; top")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ...engine.query import Term, rewrite
+from ...engine.query import Query, Term, rewrite
 from .readings import REFUSED, Reading
 
 _LEAST_RIVAL = 0.2
@@ -20,21 +20,41 @@ def pooled(readings: Sequence[Reading]) -> Iterator[Reading]:
     for rival in (each for each in rivals[:1] if each.probability >= _LEAST_RIVAL):
         probability = best.probability + rival.probability
         for wider, other in ((best, rival), (rival, best)):
-            if _shows_more(wider, other):
+            if _covers(wider, other):
                 yield replace(wider, probability=probability)
-        if _differ_in_a_column(best, rival):  # two edits make a question back
+        if _differ_in_a_column(best, rival) or _count_or_add(best, rival):
+            # Two edits make a question back.
             yield replace(best, edits=[*best.edits, *rival.edits], probability=probability)
 
 
-def _shows_more(wider: Reading, other: Reading) -> bool:
-    """Whether it gives the same rows, with all the other's columns and more."""
-    if not all(each.asks and len(each.queries) == 1 for each in (wider, other)):
+def _are_single(*readings: Reading) -> bool:
+    return all(each.asks and len(each.queries) == len(each.edits) == 1 for each in readings)
+
+
+def _covers(wider: Reading, other: Reading) -> bool:
+    """Whether its reply says all that the other's would."""
+    if not _are_single(wider, other) or wider.page_length != other.page_length:
         return False
     (ours,), (theirs,) = wider.queries, other.queries
-    is_plain = ours.lists_rows and theirs.lists_rows and wider.page_length == other.page_length
+    return ours.lists_rows and (_shows_more(ours, theirs) or theirs == _total_told_by(ours))
+
+
+def _total_told_by(query: Query) -> Query | None:
+    """A search gives its count, and the top row gives the highest or the lowest value."""
+    plain = Query(table=query.table, where=query.where)
+    if query == plain:
+        return plain.but(select=(Term(table=query.table, aggregate="count"),))
+    if len(query.order) == 1 and query == plain.but(order=query.order, top=1):
+        end = "max" if query.order[0].descending else "min"
+        return plain.but(select=(query.order[0].term.but(aggregate=end),))
+    return None
+
+
+def _shows_more(ours: Query, theirs: Query) -> bool:
+    """Whether it gives the same rows, with all the other's columns and more."""
     is_whole = not all(term.column for term in (*ours.select, *theirs.select))
     has_more = set(theirs.select) < set(ours.select) and not is_whole
-    return is_plain and has_more and ours.but(select=()) == theirs.but(select=())
+    return theirs.lists_rows and has_more and ours.but(select=()) == theirs.but(select=())
 
 
 def _differ_in_a_column(*readings: Reading) -> bool:
@@ -47,6 +67,19 @@ def _differ_in_a_column(*readings: Reading) -> bool:
         return False
     shapes = [rewrite(each[changed[0]], _without_column) for each in (ours, theirs)]
     return bool(shapes[0] == shapes[1])
+
+
+def _count_or_add(*readings: Reading) -> bool:
+    """ "Sold the most" may mean the most rows, or the highest total of some column."""
+    if not _are_single(*readings):
+        return False
+    ours, theirs = (rewrite(each.queries[0], _as_a_count) for each in readings)
+    return bool(ours == theirs)
+
+
+def _as_a_count(node: Any) -> Any:
+    is_amount = isinstance(node, Term) and node.aggregate in ("count", "sum")
+    return node.but(table=None, via=None, column=None, aggregate="count") if is_amount else node
 
 
 def _without_column(node: Any) -> Any:
