@@ -10,6 +10,10 @@ _LETTER = r"[\p{L}\p{N}\p{Mc}\p{Mn}--\p{Variation_Selector}]"
 WORD = regex.compile(rf"(?V1)\d+(?:[.:]\d+)+{_LETTER}*|{_LETTER}+[+#]*|&")
 _ASCII_WORD = re.compile(r"\d+(?:[.:]\d+)+[a-z\d]*|[a-z\d]+[+#]*")  # the same, and quicker
 
+ORDINALS = (
+    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth "
+    "fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
+).split()
 # "one" is left out: it is a pronoun ("the second one") far more often than a count.
 NUMBER_WORDS = {
     word: value

@@ -10,6 +10,7 @@ from kbdialog.data.notation import read_frame
 from kbdialog.engine.engine import Engine
 from kbdialog.engine.state import State
 from kbdialog.models.parser.linking.catalog import Catalog
+from kbdialog.models.parser.linking.labels import spaced
 from kbdialog.models.parser.linking.links import Kind, link
 from kbdialog.models.parser.linking.matching import Matcher
 from kbdialog.models.parser.linking.quantities import read_quantity
@@ -83,6 +84,9 @@ def test_a_value_is_found_as_people_type_it_and_its_neighbours_are_not(typed, va
         ("Joined", "March", ("2025-03",)),
         ("Joined", "March last year", ("2024-03",)),
         ("Joined", "the 14th of March", ("2025-03-14",)),
+        ("Joined", "the twenty-third of March", ("2025-03-23",)),
+        ("Joined", "September third", ("2024-09-03",)),
+        ("Joined", "2nd quarter", ("2025-Q2",)),
         ("Joined", "monday", ("2025-06-16",)),
         ("Joined", "next friday", ("2025-06-20",)),
         ("Joined", "first quarter", ("2025-Q1",)),
@@ -264,3 +268,26 @@ def test_a_sign_left_unmarked_joins_its_value_if_a_cell_has_it(said, count):
         {"Name": name, "Kind": kind} for name, kind in zip("xyz", ("AB", "AB", "AB-"), strict=True)
     ]
     assert converse(rows, f"{said} => count") == [[count]]
+
+
+@pytest.mark.parametrize(
+    ("codes", "typed", "code"),
+    [
+        ("FMU", "females", "F"),
+        ("SML", "Large", "L"),
+        ("FM", "women", None),
+        ("ABCF", "bad", None),
+        (["MA", "VT"], "Maine", None),
+        (["S", "Tall"], "short", None),
+    ],
+)
+def test_a_word_is_taken_for_its_initial_only_in_a_column_of_initials(codes, typed, code):
+    assert Matcher.of(codes).coded(typed) == code
+
+
+def test_a_header_is_spaced_where_it_joins_two_words():
+    words = {"unit", "price", "carpet", "car", "pet", "pets", "name"}
+    rows = [dict.fromkeys(("name", "net_unitprice", "carpets", "unitxyz"), "1")]
+    catalog = spaced(Catalog.of(Engine(rows).source.view()), words.__contains__)
+    labels = [entry.label for entry in catalog.entries[1:]]
+    assert labels == ["name", "net unit price", "carpets", "unitxyz"]

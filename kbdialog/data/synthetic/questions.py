@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from ...kb.text import WORD, value_key
+from ...kb.text import ORDINALS, WORD, value_key
 from .agent import Agent
 from .columns import ColumnWords, absent_kinds
 from .constraints import draw_constraint
@@ -11,7 +11,6 @@ from .noise import made_up_name, made_up_word, mistype
 from .searches import Exchange, Moves
 from .verbaliser import Verbaliser
 
-_PLACES = "first second third fourth fifth sixth seventh eighth ninth tenth".split()
 _SHORT_PLACES = "1st 2nd 3rd 4th 5th 6th 7th 8th 9th 10th".split()
 _NUMBERS = "one two three four five six seven eight nine ten".split()
 Question = tuple[str, list[str]]  # its text, and the columns that answer it
@@ -67,7 +66,7 @@ class Asker:
         elif self.chance(0.15):
             it = self.say("numbered", place=self.rng.choice([str(place + 1), _NUMBERS[place]]))
         else:
-            it = self.say("placed", place=(_PLACES if self.chance(0.8) else _SHORT_PLACES)[place])
+            it = self.say("placed", place=(ORDINALS if self.chance(0.8) else _SHORT_PLACES)[place])
         text, asked = self._about(it, listed[place])
         return text, self.agent.about(listed[place], asked, place)
 

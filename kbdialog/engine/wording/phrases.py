@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from ...kb.text import ORDINALS
 from ..query import Query, Term
 from ..results import Item
 from ..schema import Schema
 from . import amounts, names
 from .text import Fact, Text, joined
-
-_ORDINALS = "second third fourth fifth sixth seventh eighth ninth tenth".split()
 
 
 class Phrases:
@@ -103,6 +102,6 @@ class Phrases:
             )
         if place == 1:
             return f"{word} {noun}"
-        if place - 2 < len(_ORDINALS):
-            return f"{_ORDINALS[place - 2]} {word} {noun}"
+        if place <= 10:
+            return f"{ORDINALS[place - 1]} {word} {noun}"
         return ["number ", Fact(str(place), "user"), f" {word} {noun}"]

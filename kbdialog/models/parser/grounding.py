@@ -176,7 +176,7 @@ class Grounder:
         """Never of a row's name, where a near miss is somebody else."""
         if entry.identifies_rows or not entry.matcher or any(map(str.isdecimal, phrase)):
             return None
-        value = entry.matcher.qualified(phrase)
+        value = entry.matcher.qualified(phrase) or entry.matcher.coded(phrase)
         if not value and self.meanings and entry.type in ("category", "tags"):
             value = self.meanings.nearest(phrase.lower(), entry.matcher.values)
         if value is None:

@@ -9,7 +9,7 @@ from ...engine.state import State
 from .bert import Bert
 from .features import Encoding, Featuriser
 from .linking.catalog import Catalog
-from .linking.labels import as_called_in
+from .linking.labels import as_called_in, spaced
 from .linking.links import Link, link
 from .linking.meanings import Meanings
 from .pieces import Pieces
@@ -38,7 +38,7 @@ class Linker:
         return len(self.pieces(message)) - 2 <= self.config.max_message_length
 
     def link(self, message: str, catalog: Catalog, state: State) -> Linked:
-        catalog = as_called_in(message, catalog)
+        catalog = as_called_in(message, spaced(catalog, self.pieces.is_word))
         links = link(message, catalog)
         encoding = self.featurise(message, catalog, links, state, self.config.max_header_length)
         return Linked(message, catalog, state, links, encoding)

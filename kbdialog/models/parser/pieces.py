@@ -19,5 +19,8 @@ class Pieces:
         """Its `Encoding`, from [CLS] to [SEP]."""
         return self._tokenizer.encode(text)
 
+    def is_word(self, text: str) -> bool:
+        return self._tokenizer.token_to_id(text) is not None
+
     def __reduce__(self) -> Any:
         return Pieces, (self._tokenizer.to_str(),)  # a tokenizer's own copy forgets the setting

@@ -2,11 +2,15 @@
 
 import re
 
-from ....kb.text import NUMBER_WORDS
+from inflection import ordinalize
+
+from ....kb.text import NUMBER_WORDS, ORDINALS
 
 NUMBERS = NUMBER_WORDS | {"one": 1, "single": 1, "once": 1, "twice": 2, "couple": 2}
 _ONE_NUMBER = f"(?:{'|'.join(NUMBERS)})"
 _SPELT = re.compile(rf"(?<![\d.] )\b(?:an? )?{_ONE_NUMBER}(?:(?:[ -]| and ){_ONE_NUMBER})*\b")
+_PLACES = {word: n for n, word in enumerate(ORDINALS, 1)} | {"thirtieth": 30}
+_PLACE = re.compile(rf"\b(?:(twenty|thirty)[ -])?({'|'.join(_PLACES)})\b")
 _IDIOMS = [
     (re.compile(pattern), meaning)
     for pattern, meaning in (
@@ -34,6 +38,14 @@ def in_digits(text: str) -> str:
     for pattern, meaning in _IDIOMS:
         text = pattern.sub(meaning, text)
     return text
+
+
+def places_in_digits(text: str) -> str:
+    """
+    >>> places_in_digits("the twenty-first of may")
+    'the 21st of may'
+    """
+    return _PLACE.sub(lambda found: ordinalize(NUMBERS.get(found[1], 0) + _PLACES[found[2]]), text)
 
 
 def _sum(spelt: str) -> int:

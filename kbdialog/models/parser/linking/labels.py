@@ -1,13 +1,39 @@
-"""Of the names that an owner has taught, show the network those that a message uses.
+"""The headers as the network is shown them: spaced, and by the taught names that a message uses.
 
 It learnt to match words to headers, so a synonym that stands in for the header needs no training.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from ....kb.text import FUNCTION_WORDS
 from .catalog import Catalog, Entry
 from .words import stem, words_of
+
+_SHORTEST_PART, _LONGEST_JOINED = 3, 30  # letters
+
+
+def spaced(catalog: Catalog, is_word: Callable[[str], bool]) -> Catalog:
+    """With "unitprice" as "unit price". A message may still use the header as it is spelt."""
+
+    def respelt(entry: Entry) -> Entry:
+        label = " ".join(_parted(word, is_word) for word in entry.label.split())
+        others = (entry.label, *entry.other_labels)
+        return entry if label == entry.label else replace(entry, label=label, other_labels=others)
+
+    entries = list(map(respelt, catalog.entries))
+    return catalog if entries == catalog.entries else Catalog(catalog.schema, entries)
+
+
+def _parted(text: str, is_word: Callable[[str], bool]) -> str:
+    """Into the two words that are most alike in length. Short ones often fit by chance."""
+    is_known = any(is_word(text[: len(text) - n]) for n in range(4))  # but for an ending
+    if is_known or not 2 * _SHORTEST_PART < len(text) <= _LONGEST_JOINED or not text.isalpha():
+        return text
+    cuts = range(_SHORTEST_PART, len(text) - _SHORTEST_PART + 1)
+    fitting = (cut for cut in cuts if is_word(text[:cut]) and is_word(text[cut:]))
+    cut = min(fitting, key=lambda cut: abs(len(text) - 2 * cut), default=None)
+    return text if cut is None else f"{text[:cut]} {text[cut:]}"
 
 
 def as_called_in(message: str, catalog: Catalog) -> Catalog:

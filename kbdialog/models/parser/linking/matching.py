@@ -115,6 +115,15 @@ class Matcher:
         is_tail = 0 < len(words_of(tail)) <= 2 and not any(map(self.has_stem, words_of(tail)))
         return next(iter(self.spelt_so(name)), None) if is_tail else None
 
+    def coded(self, phrase: str) -> str | None:
+        """The letter that stands for a word, as F does for "female". A, B, C stand for none."""
+        letters = {value.lower(): value for value in self.values if value.isalpha()}
+        is_coded = len(letters) > 1 and all(len(letter) == 1 for letter in letters)
+        is_word = phrase.isalpha() and len(phrase) >= _SHORTEST_CLIPPED
+        if not (is_coded and is_word) or {"a", "b"} <= letters.keys():
+            return None
+        return letters.get(phrase[0].lower())
+
     def _holding(self, words: Sequence[Sequence[str]]) -> list[str]:
         """The values that have one spelling of every word."""
         holders = [set().union(*(self._by_stem.get(stem(s), ()) for s in each)) for each in words]

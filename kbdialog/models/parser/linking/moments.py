@@ -7,15 +7,14 @@ from ....kb.values.dates import MONTHS
 from ....kb.values.periods import STEPS, Period, read_period
 from ....kb.values.times import read_time
 from .catalog import Entry
-from .digits import in_digits
+from .digits import in_digits, places_in_digits
 
 PARTS_OF_DAY = {
     "morning": ("00:00", "11:59"),
     "afternoon": ("12:00", "16:59"),
     "evening": ("17:00", "23:59"),
 }
-_ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4}
-_QUARTER = re.compile(rf"({'|'.join(_ORDINALS)}) quarter")
+_QUARTER = re.compile(r"\b([1-4])(?:st|nd|rd|th) quarter")
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 _IN_YEAR = re.compile(r"(.+?),? (?:of )?((?:last|this|next) year)")
 _AGO = re.compile(r"(\d{1,4}) (day|week|month|year)s? ago")
@@ -90,7 +89,7 @@ def said_period(text: str, entry: Entry, now: datetime) -> Period | None:
     order, text = entry.format.date_order, re.sub(r"['’]s$", "", text)
     if period := read_period(text, now, order):
         return period
-    text = _QUARTER.sub(lambda found: f"q{_ORDINALS[found[1]]}", text.lower())
+    text = _QUARTER.sub(r"q\1", places_in_digits(text.lower()))
     text = re.sub(r"^(?:the|on|in) |(?<=\d[a-z]{2}) of\b", "", text).replace("tonight", "today")
     text = text if text.startswith("a ") and "ago" not in text else in_digits(text)
     if text in _DAYS_OFF:
