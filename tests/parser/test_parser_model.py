@@ -20,7 +20,7 @@ from kbdialog.training.parser.calibration import Trial, fit_calibration, run_tri
 from kbdialog.training.parser.corpus import ParserCorpus
 from kbdialog.training.parser.examples import encode
 from kbdialog.training.parser.turns import Setting, turns_of
-from kbdialog.training.parser.varying import as_written, vary
+from kbdialog.training.parser.varying import as_written, varied_catalog, vary
 
 SHOPS = Path(__file__).parents[2] / "examples/shops.csv"
 MESSAGES = ["any bakery in Old Town under 4.5?", "hi"]
@@ -128,7 +128,7 @@ def test_simulation_covers_every_kind_of_question_and_varying_keeps_the_marks(so
             seen |= {*frame.tests.values(), *frame.group.values(), *(w for _, w in frame.select)}
             seen |= {mention.operator for mention in frame.mentions}
             if rng.random() < 0.1:
-                drawn = vary(turn, spare, rng)
+                drawn = vary(turn, varied_catalog(turn, rng), spare, rng)
                 assert all(drawn.frame.words(m).strip() for m in drawn.frame.mentions)
                 assert drawn.frame.slots() <= drawn.catalog.by_slot.keys()
     wanted = "between contains same empty above drop mean distinct_count month it them check top"

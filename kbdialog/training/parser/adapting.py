@@ -121,7 +121,7 @@ class Adaptation:
             *(turn for turn in simulated if turn.frame.message not in unseen),
             *self.corpus.train({"written": counts["written"]}),
         ]
-        if not (examples := examples_of(turns)):
+        if not (examples := examples_of(self.model.processor, turns)):
             raise InputError(f"Recipe {recipe.name} has no turns to learn from.")
         set_seed(self.seed)
         self.model.encoder.embeddings.word_embeddings.requires_grad_(False)

@@ -30,6 +30,7 @@ from .corpus import PARTS, ParserCorpus
 from .examples import embed_ahead, encode, examples_of
 
 _MOST_WORKERS = 14
+_WATCHED = 7  # one held-out turn in so many is scored along the way
 
 
 @dataclass(frozen=True)
@@ -124,10 +125,10 @@ def _train(
 ) -> None:
     started, corpus = time.monotonic(), ParserCorpus(arguments.seed)
     turns, dev = corpus.train(recipe.turns), corpus.dev()
-    if not (examples := examples_of(turns)):
-        raise InputError(f"Recipe {recipe.name} has no turns to learn from.")
     set_seed(arguments.seed)
     processor = TableParserProcessor.from_config(recipe.config())
+    if not (examples := examples_of(processor, turns)):
+        raise InputError(f"Recipe {recipe.name} has no turns to learn from.")
     model = TableParserForDialogue.from_processor(processor)
     if arguments.max_steps < 0:  # a run that is cut short would not need most of them
         embed_ahead(processor, turns, arguments.device)
@@ -137,7 +138,7 @@ def _train(
             folder.write(settings=settings)
 
     trainer = ParserTrainer(
-        score=lambda: {"right": share_right(run_trials(model, dev))},
+        score=lambda: {"right": share_right(run_trials(model, dev[::_WATCHED]))},
         optimizer=recipe.optimizer,
         model=model,
         args=arguments,
@@ -157,6 +158,7 @@ def _train(
         model.config.calibration = fit_calibration(trials)
         result = run_result(trainer, time.monotonic() - started, checkpoint)
         result["dev"] = {"right": round(share_right(trials), 1), "messages": len(trials)}
+        result["processes"] = arguments.world_size
         record = {"settings": settings, "result": result}
         with saving_to(folder.path):
             model.save_pretrained(folder.path)

@@ -40,9 +40,13 @@ def as_written(turn: LabelledTurn, rng: random.Random) -> Drawn:
     return Drawn(turn.frame, catalog, turn.state(rng), link(turn.frame.message, catalog))
 
 
-def vary(turn: LabelledTurn, spare: SpareLabels, rng: random.Random) -> Drawn:
+def varied_catalog(turn: LabelledTurn, rng: random.Random) -> Catalog:
+    return _thinned(_renamed(turn, rng), [*turn.earlier[-1:], turn.frame], rng)
+
+
+def vary(turn: LabelledTurn, catalog: Catalog, spare: SpareLabels, rng: random.Random) -> Drawn:
+    """`catalog` is from `varied_catalog`."""
     frame = with_other_values(turn.frame, turn.setting.catalog, rng)
-    catalog = _thinned(_renamed(turn, rng), [*turn.earlier[-1:], frame], rng)
     if frame.act == "ask" and rng.random() < _OTHER_HEADER:
         frame, catalog = with_other_header(frame, catalog, spare, rng)
     elif frame.act == "ask" and rng.random() < _OTHER_THINGS:

@@ -41,6 +41,7 @@ def initials(text: str) -> str:
     return "".join(word[0] for word in words) if len(words) > 1 else ""
 
 
+@lru_cache(100_000)
 def label_of(name: str) -> str:
     """
     >>> label_of("UnitPrice_net (EUR)"), label_of("VATRate"), label_of("%")
