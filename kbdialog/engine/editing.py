@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from .joining import bridged
 from .merging import merge
 from .query import MAX_OPTIONS, AnyOf, Filter, Query, Related, Term, rewrite
 from .refusals import Ambiguous, Declined
@@ -24,7 +25,7 @@ def apply(state: State, edit: Edit, schema: Schema) -> State:
         queries = [_next_page(state)]
     else:
         starts = _referred(state, edit, _start(state, edit, schema))
-        queries = [_asking(query.but(where=merge(query, edit, schema)), edit) for query in starts]
+        queries = [_asking(_narrowed(query, edit, schema), edit) for query in starts]
     if len(queries) > 1:
         raise Ambiguous(queries)
     return state.but(query=queries[0], options=(), is_lost=False)
@@ -113,6 +114,14 @@ def _any_shown(state: State) -> tuple[Filter, ...]:
 def _without_paths(query: Query) -> Query:
     """Paths start at the query's table, so another table must find its own."""
     return rewrite(query, lambda node: node.but(via=None) if isinstance(node, Term) else node)
+
+
+def _narrowed(query: Query, edit: Edit, schema: Schema) -> Query:
+    """The rows that a message points back at may be of a table that only a third one links to."""
+    where = merge(query, edit, schema)
+    return query.but(
+        where=tuple(bridged(list(where), query.table, schema)) if edit.refer else where
+    )
 
 
 def _asking(query: Query, edit: Edit) -> Query:

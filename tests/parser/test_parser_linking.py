@@ -99,6 +99,8 @@ def test_a_value_is_found_as_people_type_it_and_its_neighbours_are_not(typed, va
         ("Joined", "last week Friday", ("2025-06-13",)),
         ("Joined", "the day before yesterday", ("2025-06-16",)),
         ("Joined", "Easter", ()),
+        ("Joined", "the '80s", ("1980-01-01/1989-12-31",)),
+        ("Joined", "twenties", ("2020-01-01/2029-12-31",)),
     ],
 )
 def test_a_quantity_is_read_on_its_columns_scale(column, typed, read):
@@ -120,6 +122,21 @@ def test_a_header_gives_its_unit_and_a_rate_its_first(header, typed, amount):
     rows = [{"Name": "Ada", header: "12"}, {"Name": "Bo", header: "40"}]
     entry = Catalog.of(Engine(rows).source.view()).by_slot[Slot("table", header)]
     assert read_quantity(typed, entry, NOW) == (amount,)
+
+
+@pytest.mark.parametrize(
+    ("cells", "typed", "ends"),
+    [
+        ((24, 61), "thirties", (30, 39)),
+        ((24, 61), "30s", (30,)),
+        ((1905, 2001), "30s", (1930, 1939)),
+        ((1905, 2001), "the 2010s", (2010, 2019)),
+    ],
+)
+def test_a_decade_is_of_ages_or_of_years_as_the_column_is(cells, typed, ends):
+    rows = [{"Name": name, "When": str(n)} for name, n in zip(("Ada", "Bo"), cells, strict=True)]
+    entry = Catalog.of(Engine(rows).source.view()).by_slot[Slot("table", "When")]
+    assert read_quantity(typed, entry, NOW) == ends
 
 
 def test_linking_sees_only_the_scope():
@@ -194,6 +211,9 @@ def test_a_way_between_tables_is_found_through_a_third(tmp_path):
     kb = sorted(tmp_path.iterdir())
     assert converse(kb, "[Ada](members.Name) => from books; list") == [["Salt"], ["Ash"]]
     assert converse(kb, "[Salt](Title) => from books; sum loans.Fine") == [[3]]
+    salt, who = "[Salt](Title) => from books; list", "=> it; from members; list"
+    assert converse(kb, salt, f"who had it {who}") == [["Ada"], ["Bo"]]
+    assert converse(kb, salt, f"who paid over [2](loans.Fine >) for it {who}") == "no_match"
     assert converse(kb, "never lent => from books; empty loans") == [["Ice"]]
 
 

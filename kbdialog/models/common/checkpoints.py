@@ -2,7 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+import os
+import shutil
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -25,6 +27,22 @@ def take_upload_options(folder: Path, kwargs: dict[str, Any]) -> dict[str, Any]:
         return {}
     names = ("repo_id", "commit_message", "create_pr", "private", "revision", "token")
     return {"repo_id": folder.name} | {name: kwargs.pop(name) for name in names if name in kwargs}
+
+
+def save_whole(
+    model: Any, save_model: Callable[..., None], path: str | os.PathLike[str], **kwargs: Any
+) -> None:
+    """With its processor. `save_model` is Transformers' own `save_pretrained`."""
+    folder = Path(path)
+    upload, is_main = take_upload_options(folder, kwargs), kwargs.get("is_main_process", True)
+    if model.processor is not None and is_main:
+        model.processor.save_pretrained(folder)
+    with writing_to(folder):
+        save_model(folder, **kwargs)
+    for weights in folder.glob("*.safetensors") if is_main else ():
+        shutil.copymode(folder / "config.json", weights)  # safetensors ignores the umask
+    if upload and is_main:
+        model.push_to_hub(**upload)
 
 
 def read_checkpoint_file(checkpoint: str, filename: str, /, **kwargs: Any) -> Any:

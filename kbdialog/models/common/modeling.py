@@ -2,10 +2,8 @@
 
 import copy
 import os
-import shutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
 import torch
@@ -25,7 +23,7 @@ from transformers.utils import ModelOutput
 from ...data.replies import Reply
 from ...errors import InputError
 from ...trie.row_paths import encode_as_text
-from .checkpoints import check_fingerprint, read_checkpoint_file, take_upload_options, writing_to
+from .checkpoints import check_fingerprint, read_checkpoint_file, save_whole
 from .devices import whole_device_map
 from .processing import IGNORED, STATE_NAME, DialogueProcessor, pad
 
@@ -94,18 +92,9 @@ class DialogueModel(PreTrainedModel, GenerationMixin):
         return (model, report) if wants_report else model
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
-        folder = Path(save_directory)
-        upload = take_upload_options(folder, kwargs)
-        is_main = kwargs.get("is_main_process", True)
-        if self.processor is not None and is_main:
+        if self.processor is not None and kwargs.get("is_main_process", True):
             self.config.processor_fingerprint = self.processor.fingerprint()
-            self.processor.save_pretrained(folder)
-        with writing_to(folder):
-            super().save_pretrained(folder, **kwargs)
-        for weights in folder.glob("model*.safetensors") if is_main else ():
-            shutil.copymode(folder / "config.json", weights)  # safetensors ignores the umask
-        if upload and is_main:
-            self.push_to_hub(**upload)
+        save_whole(self, super().save_pretrained, save_directory, **kwargs)
 
     def _shift_right(self, labels: Tensor) -> Tensor:
         start = torch.full_like(labels[:, :1], self.config.decoder_start_token_id)

@@ -47,13 +47,16 @@ class Assistant:
             return Reading(Frame(message), REFUSED, [Edit(act="not_understood")])
         if number := _option_named(message, state):
             return Reading(Frame(message), number, [Edit(choose=number)])
-        catalog = Catalog.of(self.engine.source.view(scope))
         with in_int8(self.model.config.int8):
-            linked = self.processor.link(message, catalog, state)
-            frames = parse(self.model, [linked])[0]
-            meanings, now = self.processor.meanings, self.engine.clock()
-            readings = Interpreter(linked.catalog, state, meanings, now).readings(frames)
+            linked, interpreter = self.link(message, state, scope)
+            readings = interpreter.readings(parse(self.model, [linked])[0])
         return self._check(readings, linked)
+
+    def link(self, message: str, state: State, scope: Scope) -> tuple[Linked, Interpreter]:
+        """The network's input, and what makes sense of its output."""
+        linked = self.processor.link(message, Catalog.of(self.engine.source.view(scope)), state)
+        meanings, now = self.processor.meanings, self.engine.clock()
+        return linked, Interpreter(linked.catalog, state, meanings, now)
 
     def act_on(self, reading: Reading, state: State, scope: Scope, max_rows: int) -> Reply:
         if reading.declined:

@@ -6,12 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 from ...data.frames import MISSING, TOP, Frame, Mention, Slot
+from ...engine.joining import bridged, related, root_for
 from ...engine.operators import BOUNDS
 from ...engine.query import AnyOf, Condition, Order, Query, Term, conditions
 from ...engine.refusals import Declined
 from ...engine.state import Edit, State
 from .grounding import Grounded, Grounder, term_of
-from .joining import bridged, related, root_for
 from .linking.catalog import Catalog, Entry
 from .linking.quantities import read_count, widened
 

@@ -14,7 +14,7 @@ from transformers import initialization as init
 from transformers.utils import ModelOutput, cached_file
 
 from ...errors import InputError
-from ..common.checkpoints import hub_options, take_upload_options, writing_to
+from ..common.checkpoints import hub_options, save_whole
 from ..common.devices import whole_device_map
 from .configuration import TableParserConfig
 from .delta import DELTA_NAME, add_delta, save_delta, weights_fingerprint
@@ -92,17 +92,7 @@ class TableParserForDialogue(Network, PreTrainedModel):
 
     def save_pretrained(self, save_directory: str | os.PathLike[str], **kwargs: Any) -> None:
         """A whole checkpoint, which loads offline."""
-        folder = Path(save_directory)
-        upload = take_upload_options(folder, kwargs)
-        is_main = kwargs.get("is_main_process", True)
-        if self.processor is not None and is_main:
-            self.processor.save_pretrained(folder)
-        with writing_to(folder):
-            super().save_pretrained(folder, **kwargs)
-        for weights in folder.glob("*.safetensors") if is_main else ():
-            shutil.copymode(folder / "config.json", weights)  # safetensors ignores the umask
-        if upload and is_main:
-            self.push_to_hub(**upload)
+        save_whole(self, super().save_pretrained, save_directory, **kwargs)
 
     def _save_delta(self, folder: Path) -> None:
         """As the package ships it."""

@@ -11,8 +11,7 @@ from ...engine.state import State
 from ...models.parser.assistant import Assistant, logits_of
 from ...models.parser.checks import with_operand_named
 from ...models.parser.decoding import decode
-from ...models.parser.linking.catalog import Catalog
-from ...models.parser.readings import Interpreter, Reading
+from ...models.parser.readings import Reading
 from .own_questions import try_reading
 from .turns import LabelledTurn, Setting
 
@@ -56,17 +55,15 @@ def _columns_used(reading: Reading, reply: Any) -> tuple[int, int]:
 
 def _candidates(assistant: Assistant, question: Question, state: State) -> Iterator[Reading]:
     """The likeliest first. A reading can be right by luck, so the long shots are held to more."""
-    message, processor = with_operand_named(question.text, state), assistant.processor
-    if not processor.fits(message):
+    message = with_operand_named(question.text, state)
+    if not assistant.processor.fits(message):
         return
-    catalog = Catalog.of(assistant.engine.source.view(question.scope))
-    linked = processor.link(message, catalog, state)
+    linked, interpreter = assistant.link(message, state, question.scope)
     (logits,) = logits_of(assistant.model, [linked])
     softened = {name: scores / _TEMPERATURE for name, scores in logits.items()}
     frames = decode(message, softened, linked.encoding, _MOST_FRAMES)
     if question.status in ("decline", "chat"):
         frames = [(p, frame) for p, frame in frames if frame.act != "ask"]
-    interpreter = Interpreter(linked.catalog, state, processor.meanings, assistant.engine.clock())
     best, *others = interpreter.readings(frames)
     yield best
     is_guessable = question.status != "answer" or question.answer[0].lower() in ("yes", "no", "0")

@@ -15,7 +15,7 @@ from .digits import NUMBERS, in_digits
 from .moments import EDGE, PARTS_OF_DAY, said_period, said_time
 
 _SCALES = ("k", "grand", "thousand", "million", "billion", "am", "pm")
-_DECADE = re.compile(r"(?:the )?(\d{3})0'?s")
+_DECADE = re.compile(r"(?:the )?['’]?(\d0|\d{3}0)['’]?s")
 NUMERALS = frozenset([*NUMBERS, *PARTS_OF_DAY, "noon", "midday", "midnight", "half"])
 
 
@@ -30,18 +30,32 @@ def read_quantity(text: str, entry: Entry, now: datetime) -> tuple[Any, ...]:
         return (bool(flag.amount),) if (flag := read_flag(text)) else ()
     if entry.type == "time":
         return said_time(text, entry)
-    decade = _DECADE.fullmatch(text.lower())
+    decade = _decade(text, entry, now)
     if entry.type in ("date", "datetime"):
         if decade:
-            return (f"{decade[1]}0-01-01/{decade[1]}9-12-31",)
+            return (f"{decade}-01-01/{decade + 9}-12-31",)
         return (period.iso(),) if (period := said_period(text, entry, now)) else ()
     if decade:
-        return int(f"{decade[1]}0"), int(f"{decade[1]}9")
+        return decade, decade + 9
     if (amount := _amount(text, entry)) is not None:
         return (amount,)
     period = read_period(text, now)
     is_year = period and period.unit == "year" and entry.is_near(period.first.year)
     return (period.first.year,) if period and is_year else ()
+
+
+def _decade(text: str, entry: Entry, now: datetime) -> int | None:
+    """Its start. "The thirties" are the latest such years, unless the column is not of years."""
+    spelt = re.sub(r"\w+ties$", lambda found: f"{in_digits(found[0][:-3] + 'y')}s", text.lower())
+    if not (found := _DECADE.fullmatch(spelt)):
+        return None
+    start = int(found[1])
+    if start >= 100:
+        return start
+    has_years = entry.type == "number" and entry.extent and 1000 < entry.extent[0] <= now.year
+    if has_years or entry.type in ("date", "datetime"):
+        return now.year - (now.year - start) % 100
+    return start if spelt != text.lower() else None  # "30s" may be seconds
 
 
 def widened(text: str, before: str, after: str, entry: Entry, now: datetime) -> str:

@@ -1,10 +1,10 @@
-"""A frame names tables, and not the way between them. Find the way where there is just one."""
+"""A message names tables, and not the way between them. Find the way where there is just one."""
 
 from collections.abc import Collection
 from typing import Any
 
-from ...engine.query import Related, conditions
-from ...engine.schema import Schema
+from .query import Related, conditions
+from .schema import Schema
 
 
 def root_for(table: str, shown: Collection[str], schema: Schema) -> str:
