@@ -112,7 +112,7 @@ def test_the_demo_prints_a_conversation(monkeypatch, capsys):
         "Old Town",
         "Dog-Ear Books",
         "“pharmacies”",
-        "did not understand",
+        "no column for “owns”",
     ]
     assert [fact for fact, text in zip(facts, texts, strict=True) if fact not in text] == []
 

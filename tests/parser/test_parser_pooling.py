@@ -7,6 +7,7 @@ import pytest
 from kbdialog.data.notation import read_frame
 from kbdialog.engine.engine import Engine
 from kbdialog.engine.state import State
+from kbdialog.models.parser.checks import dropped_unknown
 from kbdialog.models.parser.linking.catalog import Catalog
 from kbdialog.models.parser.pooling import pooled
 from kbdialog.models.parser.readings import Interpreter
@@ -75,3 +76,16 @@ def test_it_asks_whether_to_count_rows_or_add_a_column():
     [(reply, share)] = replies(*lines)
     assert (reply["text"], share) == ("Do you mean the most rows or the highest total seats?", 0.7)
     assert not replies("most => by Area; desc count; top", "most => by Food; desc sum Seats; top")
+
+
+def test_asking_for_the_column_that_ranks_the_rows_makes_no_other_reading():
+    assert len(readings("most => desc Seats; top", "most => desc Seats; top; show Seats")) == 1
+
+
+@pytest.mark.parametrize(("doubt", "dropped"), [(0.1, "welsh"), (0.01, None)])
+def test_a_word_that_may_be_an_unknown_value_is_not_passed_over(tiny_parser, doubt, dropped):
+    lines = ("welsh in [north](Area) => count", "[welsh](Food) in [north](Area) => count")
+    best, rival = readings(*lines)
+    rival.probability, catalog = doubt, Catalog.of(Engine(ROWS).source.view())
+    linked = tiny_parser.processor.link(best.frame.message, catalog, State())
+    assert dropped_unknown([best, rival], linked) == dropped

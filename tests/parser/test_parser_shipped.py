@@ -68,6 +68,9 @@ def test_it_answers_alike_from_a_state_and_by_replaying(bot, messages, rows):
     "message",
     [
         "how many pharmacies are there?",
+        "how many restaurants are in Harbour?",
+        "best rated dentist",
+        "how many shops close after 9:00?",
         "phone of Blue Dragon",
         "who owns Crumb Corner?",
         "what is the median rating?",
@@ -119,6 +122,17 @@ def test_related_tables_and_dates_in_a_database(bot, tmp_path):
         )
     reply = bot("total amount of sales in North last June", kb=tmp_path / "a.db")
     assert reply["result"]["rows"] == [[7]]
+
+
+def test_a_sales_file_is_ranked_by_its_total_in_a_month(bot, tmp_path):
+    (path := tmp_path / "sales.csv").write_text(
+        "Date,Region,Product,Units\n"
+        "2025-05-28,East,Kettle,90\n2025-06-02,North,Kettle,4\n2025-06-05,South,Toaster,30\n"
+        "2025-06-11,North,Toaster,6\n2025-06-17,East,Blender,12\n2025-06-23,North,Blender,3\n"
+        "2025-06-30,South,Kettle,8\n2025-07-04,North,Toaster,70\n2025-07-19,East,Kettle,5\n"
+    )
+    reply = bot("which region sold the most last June?", kb=path)
+    assert reply["result"]["rows"] == [["South", 38]]
 
 
 def test_two_hundred_columns_and_thirty_tables(bot, tmp_path):

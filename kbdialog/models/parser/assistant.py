@@ -13,6 +13,7 @@ from ...engine.state import Edit, State
 from .checks import (
     dropped_comparison,
     dropped_request,
+    dropped_unknown,
     lacking_operation,
     pointer_taken_for_name,
     with_operand_named,
@@ -76,7 +77,7 @@ class Assistant:
         if not self.min_confidence and best.outcome == REFUSED:
             best = next((each for each in rivals if each.asks), best)
         best = best.calibrated(linked.links, self.model.config.calibration)
-        if self.min_confidence and best.asks and (ruled_out := _ruled_out(best.frame, linked)):
+        if self.min_confidence and best.asks and (ruled_out := _ruled_out(readings, linked)):
             return ruled_out
         if best.confidence >= self.min_confidence or not best.asks:
             return best
@@ -103,10 +104,11 @@ def logits_of(model: Any, messages: Sequence[Linked]) -> list[dict[str, Any]]:
     return [{name: array[row] for name, array in arrays.items()} for row in range(len(messages))]
 
 
-def _ruled_out(frame: Frame, linked: Linked) -> Reading | None:
-    """A refusal by name, where the frame would answer another question than the one asked."""
-    lacking = lacking_operation(linked)
+def _ruled_out(readings: Sequence[Reading], linked: Linked) -> Reading | None:
+    """A refusal by name, where the first would answer another question than the one asked."""
+    frame, lacking = readings[0].frame, lacking_operation(linked)
     dropped = dropped_comparison(frame) or dropped_request(frame, linked)
+    dropped = dropped or dropped_unknown(readings, linked)
     if not (words := lacking or dropped or pointer_taken_for_name(frame, linked)):
         return None
     edit = refusal(frame, "unsupported" if lacking else "not_understood", linked.catalog)

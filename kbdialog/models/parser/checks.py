@@ -1,6 +1,8 @@
 """What a message's wording settles, whatever the network makes of it."""
 
 import re
+from collections import defaultdict
+from collections.abc import Sequence
 
 from ...data.frames import Frame
 from ...engine.state import State
@@ -8,6 +10,7 @@ from ...kb.text import FUNCTION_WORDS
 from .edits import are_names
 from .linker import Linked
 from .linking.links import Kind, split_words
+from .readings import Reading
 
 _PRONOUN = re.compile(
     r"(?<=\bthan )(?:it|(?:this|that)(?: one)?|her|him|she|he)(?: (?:is|was|has|does|did))?"
@@ -26,6 +29,7 @@ _POINTER = re.compile(  # a capital says that the name is meant
     r"(?: ones?)?\b"
 )
 _NOT_SPELLING = (Kind.QUANTITY, Kind.IN_RANGE, Kind.IN_UNIT)
+_MOST_DOUBT = 0.05
 
 
 def with_operand_named(message: str, state: State) -> str:
@@ -76,6 +80,21 @@ def dropped_request(frame: Frame, linked: Linked) -> str | None:
         if word.start >= opening.end() and not (is_known or is_plain):
             return frame.message[word.start : word.end]
     return None
+
+
+def dropped_unknown(readings: Sequence[Reading], linked: Linked) -> str | None:
+    """Words that the best reading passes over, and that may name a kind that the table lacks.
+
+    A little doubt is enough: without them, "how many vans are red?" counts every red row.
+    """
+    best, *rivals = readings
+    known = [each[:2] for each in (*best.frame.mentions, *linked.links)]
+    doubts: dict[str, float] = defaultdict(float)
+    for rival in (each for each in rivals if each.lacks_value):
+        for mention in rival.frame.mentions:
+            if not any(start < mention.end and mention.start < end for start, end in known):
+                doubts[rival.frame.words(mention)] += rival.probability
+    return next((words for words, doubt in doubts.items() if doubt > _MOST_DOUBT), None)
 
 
 def pointer_taken_for_name(frame: Frame, linked: Linked) -> str | None:

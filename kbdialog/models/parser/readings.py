@@ -127,10 +127,18 @@ def _essence(query: Query, catalog: Catalog) -> Query:
     and a condition that every row meets."""
     naming = catalog.schema.tables[query.table].naming
     names = [Term(table=query.table, column=name) for name in naming]
-    shown = (*query.group, *(names if query.lists_rows else ()))
-    select = sorted((term for term in query.select if term not in shown), key=repr)
+    sorted_by = [order.term for order in query.order]
+    shown = (*query.group, *([*names, *sorted_by] if query.lists_rows else ()))
+    terms = (_as_row_count(term, catalog) for term in query.select if term not in shown)
+    select = sorted(terms, key=repr)
     where = sorted((each for each in query.where if not _is_always_met(each, catalog)), key=repr)
     return query.but(select=tuple(select), where=tuple(where), one=query.one and not where)
+
+
+def _as_row_count(term: Term, catalog: Catalog) -> Term:
+    """To count a table's keys is to count its rows."""
+    is_key = catalog.schema.tables[term.table or ""].identity == (term.column,)
+    return term.but(column=None) if is_key and term.aggregate == "count" and not term.via else term
 
 
 def _is_always_met(each: Filter, catalog: Catalog) -> bool:
