@@ -33,20 +33,14 @@ _PARSER_CREDITS = {
 }
 
 
-def run_name(record: Mapping[str, Any]) -> str:
-    recipe, data = record["settings"]["recipe"], record["settings"]["data"]
-    data_name = get_benchmark(data["dataset"]).name if "dataset" in data else "kbdialog"
-    is_paper = Path(recipe["name"]).name.startswith("paper")
-    return f"{recipe['model_name']}-{data_name}{'-paper' * is_paper}"
-
-
 def model_card(record: dict[str, Any], folder: str) -> ModelCard:
     """`record` is a finished run's `run.json`; `folder` is where its checkpoint lies."""
     settings, result = record["settings"], record["result"]
     recipe, data = settings["recipe"], settings["data"]
     benchmark = get_benchmark(data["dataset"]) if "dataset" in data else None
     tests = record.get("test_scores", [])
-    name = run_name(record)
+    name = "-".join([recipe["model_name"], benchmark.name if benchmark else "kbdialog"])
+    name += "-paper" * Path(recipe["name"]).name.startswith("paper")
     metadata = ModelCardData(
         library_name="kbdialog",
         tags=["kb-dialogue", recipe["model_name"]],
