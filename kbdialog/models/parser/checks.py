@@ -1,4 +1,4 @@
-"""What a message's wording settles, whatever the network makes of it."""
+"""Signs in a message's wording that its likeliest reading would answer another question."""
 
 import re
 from collections import defaultdict
@@ -9,7 +9,7 @@ from ...engine.state import State
 from ...kb.text import FUNCTION_WORDS
 from .edits import are_names
 from .linker import Linked
-from .linking.links import Kind, split_words
+from .linking.links import Kind, overlaps, split_words
 from .readings import Reading
 
 _PRONOUN = re.compile(
@@ -73,11 +73,10 @@ def dropped_request(frame: Frame, linked: Linked) -> str | None:
         return None
     if not (opening := _ASKS_FOR_A_FACT.match(frame.message)):
         return None
-    known = [each[:2] for each in (*frame.mentions, *linked.links)]
+    known = (*frame.mentions, *linked.links)
     for word in split_words(frame.message):
-        is_known = any(start < word.end and word.start < end for start, end in known)
         is_plain = word.text in (*FUNCTION_WORDS, "about") or len(word.text) < 3
-        if word.start >= opening.end() and not (is_known or is_plain):
+        if word.start >= opening.end() and not (overlaps(word, known) or is_plain):
             return frame.message[word.start : word.end]
     return None
 
@@ -88,11 +87,11 @@ def dropped_unknown(readings: Sequence[Reading], linked: Linked) -> str | None:
     A little doubt is enough: without them, "how many vans are red?" counts every red row.
     """
     best, *rivals = readings
-    known = [each[:2] for each in (*best.frame.mentions, *linked.links)]
+    known = (*best.frame.mentions, *linked.links)
     doubts: dict[str, float] = defaultdict(float)
     for rival in (each for each in rivals if each.lacks_value):
         for mention in rival.frame.mentions:
-            if not any(start < mention.end and mention.start < end for start, end in known):
+            if not overlaps(mention, known):
                 doubts[rival.frame.words(mention)] += rival.probability
     return next((words for words, doubt in doubts.items() if doubt > _MOST_DOUBT), None)
 

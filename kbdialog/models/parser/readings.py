@@ -17,7 +17,7 @@ from ...engine.state import Edit, State
 from .edits import edits_of, page_length, refusal
 from .grounding import Grounder
 from .linking.catalog import Catalog
-from .linking.links import Kind, Link
+from .linking.links import Kind, Link, overlaps
 from .linking.meanings import Meanings
 
 REFUSED = "refused"
@@ -56,11 +56,7 @@ class Reading:
             *self.frame.mentions,
             *(each for each in links if each.kind == Kind.HEADER),
         ]
-        return any(
-            not any(part.start < each.end and each.start < part.end for part in used)
-            for each in links
-            if each.kind in _VALUES and self.asks
-        )
+        return any(not overlaps(each, used) for each in links if each.kind in _VALUES and self.asks)
 
     def calibrated(self, links: Sequence[Link], calibration: Sequence[float]) -> "Reading":
         return replace(self, confidence=confidence_from(self.evidence(links), calibration))

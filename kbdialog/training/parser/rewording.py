@@ -11,7 +11,7 @@ from ...data.frames import MISSING, Frame, Mention
 from ...data.synthetic.noise import mistype
 from ...kb.text import FUNCTION_WORDS, value_key
 from ...models.parser.linking.catalog import Catalog, Entry
-from ...models.parser.linking.links import Kind, link
+from ...models.parser.linking.links import Kind, Link, link, overlaps
 from ...models.parser.linking.words import content_words
 
 SpareLabels = Mapping[str, Sequence[str]]  # other tables' headers, by type
@@ -80,12 +80,11 @@ def about_other_things(
 
 def _naming(frame: Frame, entry: Entry, catalog: Catalog) -> list[tuple[int, int]]:
     """Where the message says the whole of an entry's label, outside any value."""
-    spans: list[tuple[int, int]] = []
+    found: list[Link] = []
     for each in link(frame.message, Catalog(catalog.schema, [entry])):
-        taken = (*(mention[:2] for mention in frame.mentions), *spans)
-        if each.kind == Kind.HEADER and not any(a < each.end and each.start < b for a, b in taken):
-            spans.append(each[:2])
-    return spans
+        if each.kind == Kind.HEADER and not overlaps(each, (*frame.mentions, *found)):
+            found.append(each)
+    return [each[:2] for each in found]
 
 
 def retyped(frame: Frame, rng: random.Random) -> Frame:

@@ -9,7 +9,7 @@ from ...data.frames import MISSING, Frame, Mention, Slot
 from ...engine.schema import Schema
 from ...engine.state import State
 from ...models.parser.linking.catalog import Catalog, Entry
-from ...models.parser.linking.links import PREPOSITIONS, Kind, Link, link
+from ...models.parser.linking.links import PREPOSITIONS, Kind, Link, link, overlaps
 from ...models.parser.linking.words import label_of
 from .rewording import (
     SpareLabels,
@@ -115,7 +115,7 @@ def _without_its_column(
 
 def _without_value(links: Sequence[Link], mention: Mention) -> list[Link]:
     """As if the table lacked it: its words must be marked all the same."""
-    inside = (each for each in links if each.start < mention.end and mention.start < each.end)
+    inside = (each for each in links if overlaps(each, [mention]))
     gone = {each for each in inside if each.kind <= Kind.NAME}
     return [each for each in links if each not in gone]
 

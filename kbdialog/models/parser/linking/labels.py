@@ -27,8 +27,9 @@ def spaced(catalog: Catalog, is_word: Callable[[str], bool]) -> Catalog:
 
 def _parted(text: str, is_word: Callable[[str], bool]) -> str:
     """Into the two words that are most alike in length. Short ones often fit by chance."""
-    is_known = any(is_word(text[: len(text) - n]) for n in range(4))  # but for an ending
-    if is_known or not 2 * _SHORTEST_PART < len(text) <= _LONGEST_JOINED or not text.isalpha():
+    if not (2 * _SHORTEST_PART < len(text) <= _LONGEST_JOINED and text.isalpha()):
+        return text
+    if any(is_word(text[: len(text) - n]) for n in range(4)):  # one word, but for an ending
         return text
     cuts = range(_SHORTEST_PART, len(text) - _SHORTEST_PART + 1)
     fitting = (cut for cut in cuts if is_word(text[:cut]) and is_word(text[cut:]))

@@ -1,9 +1,9 @@
 """Which stretches of a message may stand for which column. The network decides among them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum, auto
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rapidfuzz.distance import OSA
 
@@ -47,6 +47,11 @@ class Word(NamedTuple):
     start: int
     end: int
     text: str
+
+
+def overlaps(span: Any, others: Iterable[Any]) -> bool:
+    """Each is a link, a word or a mention."""
+    return any(other.start < span.end and span.start < other.end for other in others)
 
 
 def split_words(message: str) -> list[Word]:

@@ -73,6 +73,13 @@ class Matcher:
             found.setdefault(initials(value), []).append(value)
         return found
 
+    @cached_property
+    def _by_code(self) -> dict[str, str]:
+        """Empty unless the values are initials. A, B, C stand for no words."""
+        letters = {value.lower(): value for value in self.values if value.isalpha()}
+        is_coded = len(letters) > 1 and all(len(letter) == 1 for letter in letters)
+        return letters if is_coded and not {"a", "b"} <= letters.keys() else {}
+
     def has_key(self, key: str) -> bool:
         return key in self._by_key or key in self._aliases
 
@@ -116,13 +123,9 @@ class Matcher:
         return next(iter(self.spelt_so(name)), None) if is_tail else None
 
     def coded(self, phrase: str) -> str | None:
-        """The letter that stands for a word, as F does for "female". A, B, C stand for none."""
-        letters = {value.lower(): value for value in self.values if value.isalpha()}
-        is_coded = len(letters) > 1 and all(len(letter) == 1 for letter in letters)
+        """The letter that stands for a word, as F does for "female"."""
         is_word = phrase.isalpha() and len(phrase) >= _SHORTEST_CLIPPED
-        if not (is_coded and is_word) or {"a", "b"} <= letters.keys():
-            return None
-        return letters.get(phrase[0].lower())
+        return self._by_code.get(phrase[0].lower()) if is_word else None
 
     def _holding(self, words: Sequence[Sequence[str]]) -> list[str]:
         """The values that have one spelling of every word."""
