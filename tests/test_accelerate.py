@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import ranks
 import torch
-from tiny import hasty_toml, tiny_parser_toml
+from tiny import hasty_toml, idle_second_stage, tiny_parser_toml
 
 from kbdialog.models.classes import load_model
 from kbdialog.models.common.processing import IGNORED
@@ -97,7 +97,8 @@ def test_the_command_scores_each_dev_turn_once(data_folder, tmp_path):
 
 
 def test_two_ranks_train_the_parser(tiny_base, tmp_path):
-    (recipe := tmp_path / "tiny.toml").write_text(tiny_parser_toml(tiny_base))
+    (first := tmp_path / "first.toml").write_text(tiny_parser_toml(tiny_base))
+    (recipe := tmp_path / "second.toml").write_text(idle_second_stage(first))
     (program := tmp_path / "short_dev.py").write_text(
         "from kbdialog.cli import main\n"
         "from kbdialog.training.parser.corpus import ParserCorpus\n"
@@ -108,5 +109,6 @@ def test_two_ranks_train_the_parser(tiny_base, tmp_path):
     output = tmp_path / "run"
     printed = launch(program, "train", "--model", "parser", "--recipe", recipe, "--output", output)
     assert printed.count("Saved to") == 1
-    assert result(output)["steps"] == 2  # of 4 turns on each rank
+    assert " ran 2 steps" in (output / "README.md").read_text()  # of 4 turns on each rank
+    assert result(output)["steps"] == 1
     assert load_model(str(output)).config.calibration != [1, 0, 0, 0]

@@ -134,3 +134,14 @@ def tiny_parser_toml(base):
         "training = {per_device_train_batch_size = 4, eval_steps = 2,"
         " load_best_model_at_end = false}"
     )
+
+
+def idle_second_stage(first):
+    """8 turns, which change no weight."""
+    return (
+        f"start = {str(first)!r}\n"
+        "turns = {harder = 8, written = 0, simulated = 0, wikisql = 0, spider = 0, cosql = 0,"
+        " sgd = 0, clinc = 0}\n"
+        "optimizer.new_learning_rate = 0\n"
+        "training = {per_device_train_batch_size = 4, learning_rate = 0.0, bf16 = false}"
+    )

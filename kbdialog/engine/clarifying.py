@@ -1,14 +1,18 @@
 """Ask back. Each option holds the whole query that it stands for."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from .checks import Namesakes
+from .editing import apply
 from .identities import identity
 from .query import MAX_OPTIONS, Query
+from .refusals import Ambiguous, Declined
 from .replies import Reply, compose
+from .resolving import resolve
 from .running import Runner
 from .schema import Schema
-from .state import Option, State
+from .state import Edit, Option, State
 from .view import Session
 from .wording import questions
 from .wording.phrases import Phrases
@@ -18,6 +22,19 @@ from .wording.text import Text, listed, plain, say
 def ask_which_reading(schema: Schema, state: State, readings: Sequence[Query]) -> Reply:
     labels = questions.reading_labels(schema, readings)
     return _ask(say(schema, "which_reading", options=listed(labels, "or")), state, labels, readings)
+
+
+def offer_reading(schema: Schema, state: State, edit: Edit, now: datetime) -> Reply:
+    """It counts as a refusal: the user need not reply, and nothing has been run."""
+    try:
+        asked = apply(state, edit, schema).query
+        query = resolve(asked, schema, now) if asked and not asked.one else None
+    except (Ambiguous, Declined):
+        query = None
+    if query is None:
+        return compose(say(schema, "not_understood", words="that"), "decline", state)
+    text = say(schema, "offer", query=questions.in_words(schema, query))
+    return compose(text, "decline", state.but(offer=query))
 
 
 def ask_which_row(session: Session, query: Query) -> Reply | None:

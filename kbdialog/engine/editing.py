@@ -18,7 +18,7 @@ def apply(state: State, edit: Edit, schema: Schema) -> State:
     if edit.act != "ask":
         return state.adrift() if edit.names_other else state
     if edit.choose is not None:
-        queries = [_chosen(state, edit.choose)]
+        queries = [_asking(_chosen(state, edit.choose), edit)]
     elif state.is_lost and not edit.fresh and edit.refer != "it":
         raise Declined("lost")
     elif edit.more:

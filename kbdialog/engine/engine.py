@@ -6,6 +6,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..kb.settings import SettingsSource
+from .clarifying import offer_reading
 from .query import Query
 from .refusals import Declined
 from .replies import Reply, compose
@@ -59,6 +60,11 @@ class Engine:
     def decline(self, reason: Declined, state: State, scope: Scope = None) -> Reply:
         """For a message that could not be made into an edit."""
         return compose(refusal(self.source.view(scope).schema, reason), "decline", state)
+
+    def offer(self, edit: Edit, state: State, scope: Scope = None) -> Reply:
+        """Decline an edit that is too unsure to run, and say what it would ask."""
+        schema = self.source.view(scope).schema
+        return offer_reading(schema, state, edit, self.clock())
 
     def answer(
         self, query: Query | Mapping[str, Any], scope: Scope = None, max_rows: int = MAX_ROWS

@@ -36,6 +36,7 @@ class State(Versioned):
         is_adrift: A declined message named another row, so "it" and "them" mean nothing yet.
         is_lost: The last question was not understood, so a follow-up to it would answer another.
         options: The answers to an open question.
+        offer: What the last message may have meant. It is run if the next one says yes.
     """
 
     query: Query | None = None
@@ -46,6 +47,7 @@ class State(Versioned):
     is_adrift: bool = False
     is_lost: bool = False
     options: Annotated[tuple[Option, ...], FEW] = ()
+    offer: Query | None = None
 
     @property
     def is_all_shown(self) -> bool:

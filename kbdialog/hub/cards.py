@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ _LABELS = {
 }
 _PARSER_CREDITS = {
     "written": ("Model-written, model-labelled conversations about synthetic tables", "Apache-2.0"),
+    "harder": ("More of those, with wider tables and harder wording", "Apache-2.0"),
     "simulated": ("Our grammar, on the same tables", "Apache-2.0"),
     "wikisql": ("WikiSQL (Zhong, Xiong and Socher)", "BSD-3-Clause"),
     "spider": ("Spider (Yu et al.), with Spider-Syn (Gan et al.)", "CC BY-SA 4.0"),
@@ -72,6 +74,8 @@ def parser_card(record: Mapping[str, Any], base: str, folder: str | None = None)
     words = ["kbdialog", "train", "--model", "parser", "--recipe", settings["recipe"]["name"]]
     words += ["--max-steps", str(settings["max_steps"])] if settings["max_steps"] else []
     words += ["--seed", str(settings["seed"]), "--output", folder or "runs/parser"]
+    stages = [record["start"], record] if "start" in record else [record]
+    turns = sum((Counter(each["settings"]["recipe"]["turns"]) for each in stages), Counter[str]())
     return ModelCard.from_template(
         _parser_card_data(),
         template_str=_template("parser_card"),
@@ -79,7 +83,8 @@ def parser_card(record: Mapping[str, Any], base: str, folder: str | None = None)
         base=base,
         folder=folder,
         command=shlex.join(words),
-        turns=settings["recipe"]["turns"],
+        stages=[each["result"] for each in stages],
+        turns={part: turns[part] for part in _PARSER_CREDITS},
         credits=_PARSER_CREDITS,
         result=record["result"],
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from tiny import tiny_parser_toml
+from tiny import idle_second_stage, tiny_parser_toml
 from transformers import AutoModel, AutoProcessor, pipeline
 
 from kbdialog import InputError, TableParserForDialogue, TableParserProcessor
@@ -19,6 +19,7 @@ from kbdialog.training.parser import train
 from kbdialog.training.parser.calibration import Trial, fit_calibration, run_trials, share_right
 from kbdialog.training.parser.corpus import ParserCorpus
 from kbdialog.training.parser.examples import encode
+from kbdialog.training.parser.recipe import stages_of
 from kbdialog.training.parser.turns import Setting, turns_of
 from kbdialog.training.parser.varying import as_written, varied_catalog, vary
 
@@ -28,7 +29,7 @@ MESSAGES = ["any bakery in Old Town under 4.5?", "hi"]
 
 @pytest.fixture(scope="module")
 def sources():
-    return written_sources()
+    return [*written_sources(), *written_sources("harder")]
 
 
 def logits(model, messages=MESSAGES, kb=SHOPS):
@@ -146,6 +147,34 @@ def test_calibration_finds_the_true_odds():
     odds = [rng.uniform(-4, 8) for _ in range(4000)]
     trials = [Trial([x, 1], rng.random() < 1 / (1 + 2.71828 ** (1 - x / 2)), False) for x in odds]
     assert fit_calibration(trials) == pytest.approx([0.5, -1], abs=0.12)
+
+
+def test_a_second_stage_goes_on_from_the_first(tiny_base, tmp_path, run, monkeypatch):
+    whole = ParserCorpus.dev
+    monkeypatch.setattr(ParserCorpus, "dev", lambda self: whole(self)[:8])
+    (first := tmp_path / "first.toml").write_text(tiny_parser_toml(tiny_base))
+    (second := tmp_path / "second.toml").write_text(idle_second_stage(first))
+    for recipe in (first, second):
+        command = ("train", "--model", "parser", "--recipe", recipe, "--output")
+        assert not run(*command, tmp_path / recipe.stem)[0]
+    alone, staged = (
+        TableParserForDialogue.from_pretrained(tmp_path / name) for name in ("first", "second")
+    )
+    torch.testing.assert_close(alone.state_dict(), staged.state_dict(), atol=1e-4, rtol=0)
+    card = (tmp_path / "second/README.md").read_text()
+    assert " ran 4 steps" in card and "A second stage ran 2 steps" in card
+    assert "| 8 | More of those" in card and not (tmp_path / "second/checkpoints").exists()
+
+    second.write_text(f"start = {str(second)!r}")
+    assert "no `start` of its own" in run(*command, tmp_path / "loop")[2]
+
+
+def test_the_default_recipe_has_two_stages_and_a_file_changes_the_first(tmp_path):
+    first, second = stages_of("default")
+    (path := tmp_path / "mine.toml").write_text("turns.clinc = 1")
+    [mine] = stages_of(str(path))
+    assert (mine.turns, mine.training) == (first.turns | {"clinc": 1}, first.training)
+    assert second.turns["harder"] and second.start == first.name
 
 
 def test_a_resumed_run_ends_as_an_unbroken_one(tiny_base, tmp_path, run, monkeypatch):

@@ -9,7 +9,7 @@ from kbdialog.engine.engine import Engine
 from kbdialog.engine.state import State
 from kbdialog.models.parser.checks import dropped_unknown
 from kbdialog.models.parser.linking.catalog import Catalog
-from kbdialog.models.parser.pooling import pooled
+from kbdialog.models.parser.pooling import agreeing, pooled
 from kbdialog.models.parser.readings import Interpreter
 
 HEADER = ["Name", "Type", "Food", "Area", "Phone", "Fax", "Seats"]
@@ -56,6 +56,21 @@ def test_one_more_column_is_shown_but_another_column_is_asked_about():
     assert (reply["result"]["columns"], share) == (["Name", "Phone", "Area"], 0.7)
     [(reply, share)] = replies(f"{PLACE} => show Phone", f"{PLACE} => show Fax")
     assert (reply["status"], share) == ("clarify", 0.7)
+
+
+@pytest.mark.parametrize(("area", "shares"), [("north", [0.7]), ("south", [0.4])])
+def test_readings_pool_where_running_them_gives_one_result(area, shares):
+    found = readings("[thai](Food) => show Phone", f"[{area}](Area) => show Phone")
+    joined = agreeing(found, lambda each: Engine(ROWS).respond(each.edits, State()))
+    assert [round(each.probability, 2) for each in joined] == shares
+
+
+@pytest.mark.parametrize(
+    ("clause", "count"), [("by Food", 1), ("asc Seats", 1), ("by Area", 2), ("asc Seats; top", 2)]
+)
+def test_one_group_and_the_order_of_one_total_make_no_other_reading(clause, count):
+    line = "[thai](Food) => mean Seats"
+    assert len(readings(line, f"{line}; {clause}")) == count
 
 
 def test_readings_of_other_rows_do_not_pool():

@@ -84,6 +84,34 @@ def test_it_does_not_answer_what_the_table_cannot(bot, message):
     assert bot(message)["status"] in ("no_match", "decline")
 
 
+@pytest.mark.parametrize(
+    ("message", "offered"),
+    [
+        ("phone of Wild Stem", "the phone of the shops called Wild Stem"),
+        ("how many bakeries are there?", "the number of shops with the kind bakery"),
+        ("average rating by district", "the average rating of the shops by district"),
+        ("which shop has the highest rating?", "the shop with the highest rating"),
+    ],
+)
+def test_an_unsure_reading_is_offered_and_run_only_after_a_yes(bot, message, offered):
+    unsure = converse(bot, message, min_confidence=1)
+    assert (unsure["status"], unsure["result"]) == ("decline", None)
+    assert f"Do you want {offered}?" in unsure["text"]
+    for with_state in (True, False):
+        taken = converse(bot, message, "Yes, please!", min_confidence=1, with_state=with_state)
+        assert taken["text"] == bot(message)["text"]
+    for replies in (["no"], ["thanks", "yes"]):
+        assert converse(bot, message, *replies, min_confidence=1)["result"] is None
+
+
+def test_an_offer_is_run_within_the_scope(bot):
+    state = bot("phone of Crumb Corner", min_confidence=1)["state"]
+    history = [{"role": "assistant", "content": "", "state": state}]
+    history.append({"role": "user", "content": "yes"})
+    assert "555-0101" in bot(history)["text"]
+    assert bot(history, scope={"District": "Harbour"})["status"] == "no_match"
+
+
 def test_a_follow_up_to_a_question_that_was_not_understood_is_not_answered(bot):
     history = [{"role": "user", "content": "list the bakeries"}]
     for sureness, message in ((None, "list the florists"), (1, "only the ones in Harbour")):

@@ -10,14 +10,14 @@ from ...kb.settings import VALUE_TYPES, TextType
 from ..labelled import ColumnOutline, LabelledSource, TableOutline
 from ..notation import read_frame
 
-_FILES = Path(__file__).with_name("files")
 _COLUMN = re.compile(
     r"  (?P<names>[^:]+): (?P<type>\w+)(?P<star>\*?) (?:= (?P<values>.+)|-> (?P<key>.+))"
 )
 
 
-def written_sources() -> list[LabelledSource]:
-    return [source for path in sorted(_FILES.glob("*.txt")) for source in read_sources(path)]
+def written_sources(folder: str = "files") -> list[LabelledSource]:
+    paths = sorted(Path(__file__).with_name(folder).glob("*.txt"))
+    return [source for path in paths for source in read_sources(path)]
 
 
 def read_sources(path: Path) -> list[LabelledSource]:

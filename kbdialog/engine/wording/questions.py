@@ -53,6 +53,30 @@ def reading_labels(schema: Schema, queries: Sequence[Query]) -> list[Text]:
     return [listed(some or each[:1]) for some, each in zip(own, parts, strict=True)]
 
 
+def in_words(schema: Schema, query: Query) -> Text:
+    """Such as "the phone of the shops in Harbour"."""
+    phrases, restate = Phrases(schema, query.table), Restatement(schema, query.table)
+    asked = [phrases.noun(term) for term in query.select if term.column or term.aggregate]
+    count = (query.top or 1) if query.is_ranked and not query.group else 0
+    noun = f"{count:,} {phrases.rows()}" if count > 1 else phrases.rows(count or 2)
+    rows: Text = [noun, restate(query.where)]
+    if query.check:
+        return ["to know if the ", rows, " are among those", restate(query.check)]
+    if asked == [f"number of {noun}"]:
+        parts: list[Text] = ["the number of ", rows]
+    else:
+        parts = ["the ", [listed(asked), " of the "] if asked else "", rows]
+    if query.group:
+        parts.append([" by ", listed(map(phrases.noun, query.group))])
+    if query.having:
+        parts.append([", only those", restate(query.having)])
+    if query.is_ranked:
+        kept = f", only the {query.top or 'one'}" if query.group else ""
+        return [parts, kept, " with the ", phrases.rank(query)]
+    ends = {True: "downward", False: "upward"}
+    return [parts, *(f", ordered {ends[o.descending]} by {phrases.noun(o)}" for o in query.order)]
+
+
 def _parts(schema: Schema, query: Query) -> list[Text]:
     phrases, restate = Phrases(schema, query.table), Restatement(schema, query.table)
     parts: list[Text] = [f"the {phrases.rows()}"]

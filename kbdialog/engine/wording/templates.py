@@ -65,6 +65,7 @@ TEMPLATES = {
     # Refusals
     "off_topic": "I can only answer questions about the {tables}.",
     "not_understood": "I did not understand {words}. Could you put it another way?",
+    "offer": "I am not sure that I understood. Do you want {query}? Say yes, or put it another way.",
     "unsupported": "I cannot do {words}. I can look things up, count, add up, compare and rank.",
     "missing_table": "There is no table called “{name}”.",
     "missing_column": "The table has no column for “{name}”. It has {columns}.",

@@ -1,6 +1,8 @@
 """A whole turn: link, parse, check, and hand the edit to the engine."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Any
 
 import torch
@@ -25,10 +27,16 @@ from .int8 import in_int8
 from .linker import Linked
 from .linking.catalog import Catalog
 from .linking.words import content_words, stem
-from .pooling import pooled
+from .pooling import agreeing, pooled
 from .readings import REFUSED, Interpreter, Reading
 
 _FAILED_ACTS = ("unsupported", "missing_column")
+_LEAST_OFFERED = 0.25  # confidence
+_YES = re.compile(
+    r"\W*(?:y|yes|yeah|yep|yup|correct|right|exactly|sure)(?:\W+(?:please|thanks|i do))?\W*",
+    re.IGNORECASE,
+)
+_TAKEN = "offer taken"
 
 
 class Assistant:
@@ -46,12 +54,14 @@ class Assistant:
         message = with_operand_named(message, state)
         if not message.strip() or not self.processor.fits(message):
             return Reading(Frame(message), REFUSED, [Edit(act="not_understood")])
+        if state.offer and _YES.fullmatch(message):
+            return Reading(Frame(message), _TAKEN, [Edit(choose=1)])
         if number := _option_named(message, state):
             return Reading(Frame(message), number, [Edit(choose=number)])
         with in_int8(self.model.config.int8):
             linked, interpreter = self.link(message, state, scope)
             readings = interpreter.readings(parse(self.model, [linked])[0])
-        return self._check(readings, linked)
+        return self._check(readings, linked, lambda r: self.engine.respond(r.edits, state, scope))
 
     def link(self, message: str, state: State, scope: Scope) -> tuple[Linked, Interpreter]:
         """The network's input, and what makes sense of its output."""
@@ -60,7 +70,12 @@ class Assistant:
         return linked, Interpreter(linked.catalog, state, meanings, now)
 
     def act_on(self, reading: Reading, state: State, scope: Scope, max_rows: int) -> Reply:
-        if reading.declined:
+        offer, state = state.offer, state.but(offer=None)
+        if offer and reading.outcome == _TAKEN:
+            reply = self.engine.answer(offer, scope, max_rows)
+        elif reading.offer:
+            reply = self.engine.offer(reading.offer, state, scope)
+        elif reading.declined:
             state = state.adrift() if reading.edits[0].names_other else state
             reply = self.engine.decline(reading.declined, state, scope)
         else:
@@ -71,7 +86,9 @@ class Assistant:
             reply["state"] = (lost if _keeps_its_row(reading.frame) else lost.adrift()).to_json()
         return reply | {"confidence": round(reading.confidence, 4)}
 
-    def _check(self, readings: Sequence[Reading], linked: Linked) -> Reading:
+    def _check(
+        self, readings: Sequence[Reading], linked: Linked, run: Callable[[Reading], Reply]
+    ) -> Reading:
         """The best reading if it is sure, or else one that covers its rivals, or a refusal."""
         best, *rivals = readings
         if not self.min_confidence and best.outcome == REFUSED:
@@ -81,12 +98,14 @@ class Assistant:
             return ruled_out
         if best.confidence >= self.min_confidence or not best.asks:
             return best
-        for wider in pooled(readings):
+        for wider in chain(agreeing(readings, run), pooled(readings)):
             wider = wider.calibrated(linked.links, self.model.config.calibration)
             if wider.confidence >= self.min_confidence:
                 return wider
         edit = refusal(best.frame, "not_understood", linked.catalog)
-        return Reading(best.frame, REFUSED, [edit], confidence=best.confidence)
+        is_likely = best.confidence >= _LEAST_OFFERED and not best.lacks_value
+        offer = best.edits[0] if is_likely and len(best.edits) == len(best.queries) == 1 else None
+        return Reading(best.frame, REFUSED, [edit], offer=offer, confidence=best.confidence)
 
 
 def parse(model: Any, messages: Sequence[Linked]) -> list[Any]:

@@ -67,11 +67,15 @@ def dropped_comparison(frame: Frame) -> str | None:
 def dropped_request(frame: Frame, linked: Linked) -> str | None:
     """A word that says which fact is wanted of a named row, where the frame picks no column."""
     is_named = are_names(frame.mentions, linked.catalog)
-    picks = any(slot.column or way for slot, way in frame.select) or frame.tests or frame.sort
+    asks = any(slot.column or way or slot.table != frame.table for slot, way in frame.select)
+    picks = asks or frame.tests or frame.sort
     is_own = is_named and {each.slot.table for each in frame.mentions} == {frame.table}
     if not is_own or picks or frame.request != "new":
         return None
     if not (opening := _ASKS_FOR_A_FACT.match(frame.message)):
+        return None
+    is_by_code = not any(linked.catalog.by_slot[each.slot].is_naming for each in frame.mentions)
+    if is_by_code and opening[0].lower().endswith("whose"):  # the row's name is the fact
         return None
     known = (*frame.mentions, *linked.links)
     for word in split_words(frame.message):

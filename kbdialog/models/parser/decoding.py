@@ -1,5 +1,6 @@
 """From the network's logits to the likeliest few frames."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from heapq import nlargest
 from itertools import groupby
@@ -14,13 +15,16 @@ from .labels import CHOICES, PICKS, TAGS
 # The ways in which one decision may go: each with its probability, a frame's field and its value.
 Options = list[tuple[float, str, Any]]
 _MOST_FRAMES, _MOST_OPTIONS, _LEAST_SHARE = 12, 3, 0.01
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)+|\d+['’]s\b")
+_POSSESSIVE = re.compile(r"(?<=[^\W\d])['’]s\b|(?<=s)['’](?!\w)", re.IGNORECASE)
+_GAP = re.compile(r"(?:['’]s?)?\s*", re.IGNORECASE)  # between two words of one value
 
 
 def decode(
     message: str, logits: Mapping[str, Array], encoding: Encoding, most: int = _MOST_FRAMES
 ) -> list[tuple[float, Frame]]:
     """With their probabilities. The likeliest that asks something comes first."""
-    spans = list(_spans(logits, encoding))
+    spans = list(_spans(message, logits, encoding))
     decisions = [*_choices(logits, encoding), *spans]
     decisions += [_picks(name, logits, encoding) for name in PICKS]
     acts = _softmax(logits["act"])
@@ -76,7 +80,20 @@ def _picks(name: str, logits: Mapping[str, Array], encoding: Encoding) -> Option
     return options
 
 
-def _spans(logits: Mapping[str, Array], encoding: Encoding) -> Iterator[Options]:
+def _words(message: str, encoding: Encoding) -> list[range]:
+    """The tokens of what can be marked. "4.5" is one word, and the "'s" of "Ada's" is none."""
+    inside = {n for m in _NUMBER.finditer(message) for n in range(m.start() + 1, m.end())}
+    skipped = {n for m in _POSSESSIVE.finditer(message) for n in range(*m.span())}
+    words: list[range] = []
+    for word in encoding.words:
+        if (start := encoding.offsets[word.start][0]) in inside and words:
+            words[-1] = range(words[-1].start, word.stop)
+        elif start not in skipped:
+            words.append(word)
+    return words
+
+
+def _spans(message: str, logits: Mapping[str, Array], encoding: Encoding) -> Iterator[Options]:
     """Neighbouring words with one tag are decided together, and any other word by itself."""
     tags = [*TAGS, *encoding.slots]
     scores = np.log(_softmax(logits["tag"][:, : len(tags)]) + 1e-12)
@@ -84,7 +101,7 @@ def _spans(logits: Mapping[str, Array], encoding: Encoding) -> Iterator[Options]
     def best(word: range) -> int:
         return int(scores[word].mean(0).argmax()) or -word.start
 
-    for _, run in groupby(encoding.words, best):
+    for _, run in groupby(_words(message, encoding), best):
         tokens = [token for word in run for token in word]
         start, end = encoding.offsets[tokens[0]][0], encoding.offsets[tokens[-1]][1]
         operators = _likeliest(logits["operator"][tokens].mean(0), OPERATORS)
@@ -99,7 +116,7 @@ def _frame(message: str, made: Sequence[tuple[str, Any]]) -> Frame:
     frame = Frame(message, **{name: value for name, value in made if name != "mention"})
     for mention in (value for name, value in made if name == "mention" and value):
         last = frame.mentions[-1] if frame.mentions else None
-        if last and last.slot == mention.slot and not message[last.end : mention.start].strip():
+        if last and last.slot == mention.slot and _GAP.fullmatch(message, last.end, mention.start):
             mention = frame.mentions.pop()._replace(end=mention.end)
         frame.mentions.append(mention)
     frame.mentions = list(filter(None, (_trimmed(each, message) for each in frame.mentions)))
@@ -109,7 +126,7 @@ def _frame(message: str, made: Sequence[tuple[str, Any]]) -> Frame:
 
 
 def _trimmed(mention: Mention, message: str) -> Mention | None:
-    """Without the commas that part it from its neighbours."""
+    """Without the commas that part it from its neighbours. A lone quote is no value."""
     words = message[mention.start : mention.end]
     start, kept = mention.end - len(words.lstrip(", ")), words.strip(", ")
-    return mention._replace(start=start, end=start + len(kept)) if kept else None
+    return mention._replace(start=start, end=start + len(kept)) if kept.strip("'’\"_") else None

@@ -14,6 +14,7 @@ from ...engine.state import Edit, State
 from .grounding import Grounded, Grounder, term_of
 from .linking.catalog import Catalog, Entry
 from .linking.quantities import read_count, widened
+from .linking.words import content_words, stem, words_of
 
 _SIGNS = {
     **dict.fromkeys(("!=", "<>", "≠"), "is_not"),
@@ -22,7 +23,7 @@ _SIGNS = {
     **{sign: sign for sign in "<>"},
 }
 _SIGN = re.compile(rf"(?<![-=<])({'|'.join(_SIGNS)}) ?\W?$")
-_TRAILING_SIGNS = re.compile(r"[-+#*]+(?!\w)")
+_TRAILING_SIGNS = re.compile(r"(?:[-+#*]+|['’]s?)(?!\w)")
 _OR = re.compile(r"\b(?:or|either)\b|/", re.IGNORECASE)
 
 
@@ -35,7 +36,9 @@ def edits_of(frame: Frame, grounder: Grounder, state: State) -> list[Edit]:
     if frame.act != "ask":
         return [refusal(frame, frame.act, grounder.catalog)]
     if state.options and isinstance(frame.refer, int):
-        return [Edit(choose=frame.refer if frame.refer > 0 else len(state.options))]
+        asked = _Builder(frame, grounder, state).edits()[0] if _asks_more(frame) else Edit()
+        number = frame.refer if frame.refer > 0 else len(state.options)
+        return [Edit(choose=number, select=asked.select, check=asked.check)]
     is_open = state.query and state.query.one and state.query.table == frame.table
     if is_open and _only_names(frame, grounder.catalog):  # it answers "which do you mean?"
         frame = replace(frame, context="keep", request="same", select=[])
@@ -48,9 +51,12 @@ def are_names(mentions: Sequence[Mention], catalog: Catalog) -> bool:
     return bool(entries) and all(entry and entry.identifies_rows for entry in entries)
 
 
+def _asks_more(frame: Frame) -> bool:
+    return any(slot.column or way for slot, way in frame.select) or frame.request == "check"
+
+
 def _only_names(frame: Frame, catalog: Catalog) -> bool:
-    asks = any(slot.column or way for slot, way in frame.select) or frame.request == "check"
-    says_more = asks or frame.group or frame.sort or frame.tests
+    says_more = _asks_more(frame) or frame.group or frame.sort or frame.tests
     return are_names(frame.mentions, catalog) and not says_more
 
 
@@ -147,8 +153,9 @@ class _Builder:
         around = message[start : mention.start], message[mention.end : end]
         entry = self.catalog.by_slot[mention.slot]
         words = self.frame.words(mention)
-        if entry.matcher and (signs := _TRAILING_SIGNS.match(around[1])):  # "AB-" is not "AB"
-            return words + signs[0] if entry.matcher.spelt_so(words + signs[0]) else words
+        signs = _TRAILING_SIGNS.match(around[1])  # "AB-" is not "AB", nor "Ada's" "Ada"
+        if signs and (matcher := entry.matcher_for([longer := words + signs[0]])):
+            return longer if matcher.spelt_so(longer) else words
         return widened(words, *around, entry, self.grounder.now)
 
     def _tested(self) -> list[Condition | AnyOf]:
@@ -163,11 +170,21 @@ class _Builder:
                 raise Declined("cannot_compare", term=term)
             elif test in ("empty", "filled") and not self._is_child(slot):
                 found += _blank_or_not(self.catalog.by_slot[slot], test == "empty")
+            elif test == "drop" and kind == "tags":
+                found += self._unsaid_tags(term)
             elif test in ("above", "below"):
                 mean = Query(table=slot.table, select=(term.but(aggregate="mean"),))
                 sign: Any = ">" if test == "above" else "<"
                 found.append(Condition(**dict(term), operator=sign, than=mean))
         return found
+
+    def _unsaid_tags(self, term: Term) -> list[Condition]:
+        """To forget one tag is to forget the column, and ask for the others again."""
+        said, query = set(map(stem, words_of(self.frame.message))), self.state.query
+        where = query.where if query else ()
+        asked = [c for c in where if isinstance(c, Condition) and c.column == term.column]
+        unsaid = [c for c in asked if said.isdisjoint(map(stem, content_words(str(c.values))))]
+        return unsaid if len(unsaid) < len(asked) else []
 
     def _is_child(self, slot: Slot) -> bool:
         return slot.column is None and not self.catalog.schema.paths(self.table, slot.table)
@@ -204,7 +221,9 @@ class _Builder:
             return filters, []
         naming = [] if frame.refer else [each for each in filters if self._names_rows(each)]
         if not (naming or frame.refer or frame.sort or frame.context != "fresh"):
-            return filters, []  # "is there any ...?" is a search
+            naming = [each for each in filters[:1] if filters[1:] and self._picks_a_row(each)]
+            if not naming:
+                return filters, []  # "is there any ...?" is a search
         return naming, [each for each in filters if each not in naming]
 
     def _names_rows(self, each: Condition | AnyOf) -> bool:
@@ -212,6 +231,12 @@ class _Builder:
         entry = self.catalog.by_slot[Slot(first.table or "", first.column)]
         is_name = entry.is_naming or (entry.type == "identifier" and not entry.references)
         return is_name and first.operator == "is" and first.table == self.table
+
+    def _picks_a_row(self, each: Condition | AnyOf) -> bool:
+        """As a school does in a table of songs, one for each."""
+        if not isinstance(each, Condition) or each.operator != "is" or len(each.values) > 1:
+            return False
+        return self.catalog.by_slot[Slot(each.table or "", each.column)].type == "name"
 
     def _joined(self, filters: list[Any]) -> list[Any]:
         if not self.frame.is_either or len(filters) < 2:

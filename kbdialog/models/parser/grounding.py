@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from inflection import singularize
+
 from ...data.frames import Slot
 from ...engine.operators import ON_SPELLING
 from ...engine.query import MAX_ITEMS, MAX_OPTIONS, AnyOf, Condition, Query, Term
@@ -158,7 +160,7 @@ class Grounder:
             return None
         best = min(whole, key=lambda s: max(("whole", "part", "near").index(m.kind) for *_, m in s))
         for _, words, match in best:
-            if match.kind == "near" and len(match.values) == 1:
+            if match.kind == "near" and all(match.values[0] in each for each in match.values):
                 self.guesses.append(Guess(typed=words, value=match.values[0]))
         return [(each.slot, match.values) for each, _, match in best]
 
@@ -170,7 +172,11 @@ class Grounder:
         known = {stem(word) for word in (*labels.split(), *FUNCTION_WORDS)}
         rest = " ".join(word for word in words_of(phrase) if stem(word) not in known)
         is_trimmed = rest and len(rest.split()) < len(words_of(phrase))
-        return matcher.find(phrase) or (matcher.find(rest) if is_trimmed else None)
+        match = matcher.find(phrase) or (matcher.find(rest) if is_trimmed else None)
+        is_listing = not entry.is_naming and singularize(entry.label) != entry.label  # "authors"
+        if match and match.kind != "part" and is_listing and len(match.values) == 1:
+            return match._replace(values=[*match.values, *matcher.listing(match.values[0])])
+        return match
 
     def _guessed(self, entry: Entry, phrase: str) -> list[tuple[Slot, Sequence[str]]] | None:
         """Never of a row's name, where a near miss is somebody else."""

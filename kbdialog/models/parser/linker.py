@@ -9,6 +9,7 @@ from ...engine.state import State
 from .bert import Bert
 from .features import Encoding, Featuriser
 from .linking.catalog import Catalog
+from .linking.chance import without_chance_links
 from .linking.labels import as_called_in, spaced
 from .linking.links import Link, link
 from .linking.meanings import Meanings
@@ -39,6 +40,6 @@ class Linker:
 
     def link(self, message: str, catalog: Catalog, state: State) -> Linked:
         catalog = as_called_in(message, spaced(catalog, self.pieces.is_word))
-        links = link(message, catalog)
+        links = without_chance_links(link(message, catalog), message, catalog.entries)
         encoding = self.featurise(message, catalog, links, state, self.config.max_header_length)
         return Linked(message, catalog, state, links, encoding)

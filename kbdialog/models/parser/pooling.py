@@ -1,13 +1,14 @@
 """Where no one reading is sure enough, a reply may be right for several at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from ...engine.query import Query, Term, rewrite
+from ...engine.replies import Reply
 from .readings import REFUSED, Reading
 
-_LEAST_RIVAL = 0.2
+_LEAST_RIVAL, _LEAST_RUN, _MOST_RUN = 0.2, 0.04, 4
 _PARTS = ("where", "select", "group", "order", "check")
 
 
@@ -25,6 +26,27 @@ def pooled(readings: Sequence[Reading]) -> Iterator[Reading]:
         if _differ_in_a_column(best, rival) or _count_or_add(best, rival):
             # Two edits make a question back.
             yield replace(best, edits=[*best.edits, *rival.edits], probability=probability)
+
+
+def agreeing(readings: Sequence[Reading], run: Callable[[Reading], Reply]) -> Iterator[Reading]:
+    """The likeliest reading, with the probability of all that give its very result when run.
+
+    A title may stand in two columns, or a city be its own country.
+    """
+    best, *rivals = readings[:_MOST_RUN]
+    alike = [
+        each
+        for each in rivals
+        if each.probability >= _LEAST_RUN and _are_single(best, each) and _same_request(best, each)
+    ]
+    if alike and (reply := run(best))["status"] == "answer":
+        same = [each for each in alike if run(each)["result"] == reply["result"]]
+        yield replace(best, probability=sum(each.probability for each in (best, *same)))
+
+
+def _same_request(*readings: Reading) -> bool:
+    requests = {(q.table, q.select, q.group, q.check) for each in readings for q in each.queries}
+    return len(requests) == 1
 
 
 def _are_single(*readings: Reading) -> bool:

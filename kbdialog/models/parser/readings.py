@@ -22,7 +22,9 @@ from .linking.meanings import Meanings
 
 REFUSED = "refused"
 _CHAT = ("greet", "thank", "help")
-_MALFORMED = ("unrelated", "needs_column", "needs_value", "needs_order", "needs_groups")
+_MALFORMED = (
+    *("unrelated", "needs_column", "needs_value", "needs_order", "needs_groups", "not_grouped"),
+)
 _KEPT_OF_MALFORMED = 0.2
 _VALUES = (Kind.LONGEST_VALUE, Kind.QUANTITY)
 
@@ -38,6 +40,7 @@ class Reading:
     page_length: int | None = None
     queries: Sequence[Query] = ()
     lacks_value: bool = False
+    offer: Edit | None = None  # what a refusal would have asked, had it been surer
     probability: float = 0.0
     confidence: float = 1.0
 
@@ -120,7 +123,10 @@ class Interpreter:
 
 def _essence(query: Query, catalog: Catalog) -> Query:
     """Without what changes no answer: the order of its parts, asking for what is shown anyway,
-    and a condition that every row meets."""
+    a condition that every row meets, one group, and the order of one total."""
+    if query.totals and not (query.is_ranked or query.having):
+        group = tuple(term for term in query.group if not _is_fixed(term, query, catalog))
+        query = query.but(group=group, order=query.order if group else ())
     naming = catalog.schema.tables[query.table].naming
     names = [Term(table=query.table, column=name) for name in naming]
     sorted_by = [order.term for order in query.order]
@@ -129,6 +135,13 @@ def _essence(query: Query, catalog: Catalog) -> Query:
     select = sorted(terms, key=repr)
     where = sorted((each for each in query.where if not _is_always_met(each, catalog)), key=repr)
     return query.but(select=tuple(select), where=tuple(where), one=query.one and not where)
+
+
+def _is_fixed(term: Term, query: Query, catalog: Catalog) -> bool:
+    entry = catalog.by_slot.get(Slot(term.table or "", term.column))
+    fixed = (c for c in query.where if isinstance(c, Condition) and c.operator == "is")
+    is_plain = entry is not None and entry.type in ("name", "category")
+    return is_plain and any(each.term == term and len(each.values) == 1 for each in fixed)
 
 
 def _as_row_count(term: Term, catalog: Catalog) -> Term:

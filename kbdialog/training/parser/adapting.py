@@ -27,7 +27,8 @@ from .corpus import ParserCorpus
 from .examples import encode, examples_of
 from .own_questions import ask_all
 from .own_source import own_setting, simulated_turns
-from .train import ParserRecipe, ParserTrainer
+from .recipe import ParserRecipe
+from .train import ParserTrainer
 from .turns import LabelledTurn
 from .weak_labels import labelled_turns
 
@@ -72,6 +73,8 @@ def adapting_recipe(name: str) -> ParserRecipe:
     recipe = ParserRecipe.load(name, _PARTS, default="adapt")
     if recipe.model:
         raise InputError(f"Recipe {recipe.name}: adapting keeps the shipped [model] as it is.")
+    if recipe.start is not None:
+        raise InputError(f"Recipe {recipe.name}: adapting starts from the shipped checkpoint.")
     return recipe
 
 

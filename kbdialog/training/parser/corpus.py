@@ -11,7 +11,7 @@ from ...data.synthetic.marked_requests import simulate
 from ...data.written.sources import written_sources
 from .turns import LabelledTurn, Setting, turns_of
 
-PARTS = ("written", "simulated", *QUESTION_SETS)
+PARTS = ("written", "harder", "simulated", *QUESTION_SETS)
 _HELD_OUT = 14  # one written source in so many
 
 
@@ -34,7 +34,7 @@ class ParserCorpus:
         while name == "simulated":
             setting = rng.choice(self.written)
             yield from turns_of(setting, simulate(setting.source, rng), rng)
-        settings = self.written if name == "written" else self._public(name, rng)
+        settings = self._settings(name)
         while True:
             if name == "wikisql":  # table by table, since each takes time to index
                 yield from _once(rng.sample(settings, len(settings)), rng)
@@ -42,7 +42,11 @@ class ParserCorpus:
                 turns = list(_once(settings, rng))
                 yield from rng.sample(turns, len(turns))
 
-    def _public(self, name: str, rng: random.Random) -> list[Setting]:
+    def _settings(self, name: str) -> list[Setting]:
+        if name == "written":
+            return self.written
+        if name == "harder":
+            return list(map(Setting, written_sources(name)))
         rows = load_questions(name)["source"]
         sources = [LabelledSource.from_json(json.loads(row)) for row in rows]
         if sources[0].tables:

@@ -3,68 +3,40 @@
 import multiprocessing
 import os
 import time
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable
 from functools import partial
+from math import ceil
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from accelerate import PartialState
-from huggingface_hub.errors import StrictDataclassError
 from transformers import TrainingArguments, set_seed
 
 from ...errors import InputError
 from ...hub.cards import parser_card
-from ...models.parser.configuration import TableParserConfig
 from ...models.parser.modeling import TableParserForDialogue
 from ...models.parser.processing import TableParserProcessor
 from ..batching import TurnDataset
 from ..interruption import Interruption
-from ..recipe import Settings, check_keys, check_number, field_names, read_recipe
+from ..recipe import Settings
 from ..run_folder import RunFolder, saving_to
 from ..train import claimed, run_result, training_arguments
 from ..trainer import DialogueTrainer
 from .calibration import fit_calibration, run_trials, share_right
-from .corpus import PARTS, ParserCorpus
+from .corpus import ParserCorpus
 from .examples import embed_ahead, encode, examples_of
+from .recipe import ParserRecipe, stages_of
 
 _MOST_WORKERS = 14
 _WATCHED = 7  # one held-out turn in so many is scored along the way
 
 
-@dataclass(frozen=True)
-class ParserRecipe:
-    name: str
-    model: Settings
-    turns: Settings  # how many to draw from each part of the corpus
-    optimizer: Settings
-    training: Settings
-
-    @classmethod
-    def load(
-        cls, name: str, parts: Sequence[str] = PARTS, default: str = "default"
-    ) -> "ParserRecipe":
-        known = {
-            "model": field_names(TableParserConfig),
-            "turns": parts,
-            "optimizer": ["new_learning_rate"],
-            "training": field_names(TrainingArguments),
-        }
-        settings = read_recipe("parser", name, None, default)
-        check_keys(settings, known, name, "")
-        for section, keys in known.items():
-            check_keys(settings.setdefault(section, {}), keys, name, f"{section}.")
-        for part in parts:
-            check_number(settings["turns"], f"turns.{part}", name, whole=True, least=0)
-        check_number(settings["optimizer"], "optimizer.new_learning_rate", name, least=0)
-        return cls(name, **settings)
-
-    def config(self) -> TableParserConfig:
-        try:
-            return TableParserConfig(**self.model)
-        except (StrictDataclassError, TypeError) as error:
-            raise InputError(f"Recipe {self.name}: {' '.join(str(error).split())}") from error
+class _Stage(NamedTuple):
+    recipe: ParserRecipe
+    settings: Settings
+    folder: RunFolder
+    start: RunFolder | None  # where the stage before it is saved
 
 
 class ParserTrainer(DialogueTrainer):
@@ -99,18 +71,23 @@ def train_parser(
     resume: bool = False,
     device: str | None = None,
 ) -> None:
-    recipe = ParserRecipe.load(recipe_name)
-    settings = {
-        "recipe": {"model_name": "parser"} | asdict(recipe),
-        "seed": seed,
-        "max_steps": max_steps,
-    }
+    recipes = stages_of(recipe_name)
+    settings = [{"recipe": r.to_json(), "seed": seed, "max_steps": max_steps} for r in recipes]
     with claimed(output, device) as (folder, chosen):
-        folder.check(settings, resume)
-        arguments = training_arguments(recipe, "right", folder, seed, max_steps, chosen)
-        if "dataloader_num_workers" not in recipe.training:
-            arguments.dataloader_num_workers = _workers(arguments)
-        _train(recipe, arguments, folder, settings, resume)
+        folder.check(settings[-1], resume)
+        start = RunFolder(folder.checkpoints / "start") if len(recipes) > 1 else None
+        stages = [_Stage(recipes[-1], settings[-1], folder, start)]
+        if start and not start.is_finished:
+            stages.insert(0, _Stage(recipes[0], settings[0], start, None))
+        for stage in stages:
+            arguments = training_arguments(
+                stage.recipe, "right", stage.folder, seed, max_steps, chosen
+            )
+            if "dataloader_num_workers" not in stage.recipe.training:
+                arguments.dataloader_num_workers = _workers(arguments)
+            _train(stage, arguments, partial(folder.write, settings=settings[-1]), resume)
+    if arguments.should_save:
+        print(f"Saved to {folder.path}")
 
 
 def _workers(arguments: TrainingArguments) -> int:
@@ -120,22 +97,40 @@ def _workers(arguments: TrainingArguments) -> int:
     return min((os.cpu_count() or 1) // arguments.world_size - 1, _MOST_WORKERS)
 
 
-def _train(
-    recipe: ParserRecipe, arguments: Any, folder: RunFolder, settings: Settings, resume: bool
-) -> None:
+def _counts(recipe: ParserRecipe, arguments: TrainingArguments) -> dict[str, int]:
+    """A run that is cut short draws the same mix, and no more of it than it needs."""
+    per_step = arguments.train_batch_size * arguments.gradient_accumulation_steps
+    needed, total = (
+        arguments.max_steps * per_step * arguments.world_size,
+        sum(recipe.turns.values()),
+    )
+    share = needed / total if 0 < needed < total else 1
+    return {part: ceil(count * share) for part, count in recipe.turns.items()}
+
+
+def _first_model(stage: _Stage) -> Any:
+    if stage.start is None:
+        processor = TableParserProcessor.from_config(stage.recipe.config())
+        return TableParserForDialogue.from_processor(processor)
+    PartialState().wait_for_everyone()  # until the first rank has saved it
+    model = TableParserForDialogue.from_pretrained(stage.start.path)
+    model.encoder.embeddings.word_embeddings.requires_grad_(False)
+    return model
+
+
+def _train(stage: _Stage, arguments: Any, mark_as_begun: Callable[[], None], resume: bool) -> None:
     started, corpus = time.monotonic(), ParserCorpus(arguments.seed)
-    turns, dev = corpus.train(recipe.turns), corpus.dev()
+    recipe, folder = stage.recipe, stage.folder
+    turns, dev = corpus.train(_counts(recipe, arguments)), corpus.dev()
     set_seed(arguments.seed)
-    processor = TableParserProcessor.from_config(recipe.config())
-    if not (examples := examples_of(processor, turns)):
+    model = _first_model(stage)
+    if not (examples := examples_of(model.processor, turns)):
         raise InputError(f"Recipe {recipe.name} has no turns to learn from.")
-    model = TableParserForDialogue.from_processor(processor)
-    if arguments.max_steps < 0:  # a run that is cut short would not need most of them
-        embed_ahead(processor, turns, arguments.device)
+    embed_ahead(model.processor, turns, arguments.device)
     PartialState().wait_for_everyone()  # every rank has checked the folder
     if arguments.should_save:
         with saving_to(folder.path):
-            folder.write(settings=settings)
+            mark_as_begun()
 
     trainer = ParserTrainer(
         score=lambda: {"right": share_right(run_trials(model, dev[::_WATCHED]))},
@@ -143,7 +138,7 @@ def _train(
         model=model,
         args=arguments,
         train_dataset=TurnDataset(examples, arguments.seed),
-        data_collator=partial(encode, processor),
+        data_collator=partial(encode, model.processor),
     )
     checkpoint = folder.last_checkpoint() if resume else None
     with Interruption(trainer.accelerator) as interruption:
@@ -159,11 +154,11 @@ def _train(
         result = run_result(trainer, time.monotonic() - started, checkpoint)
         result["dev"] = {"right": round(share_right(trials), 1), "messages": len(trials)}
         result["processes"] = arguments.world_size
-        record = {"settings": settings, "result": result}
+        record = {"settings": stage.settings, "result": result}
+        record |= {"start": stage.start.read()} if stage.start else {}
         with saving_to(folder.path):
             model.save_pretrained(folder.path)
             card = parser_card(record, model.config.pretrained, str(folder.path))
             card.save(folder.path / "README.md")
             folder.write(**record)  # last: it marks the run as finished
             folder.remove_checkpoints()
-        print(f"Saved to {folder.path}")

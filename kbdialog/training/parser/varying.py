@@ -9,8 +9,9 @@ from ...data.frames import MISSING, Frame, Mention, Slot
 from ...engine.schema import Schema
 from ...engine.state import State
 from ...models.parser.linking.catalog import Catalog, Entry
-from ...models.parser.linking.links import PREPOSITIONS, Kind, Link, link, overlaps
+from ...models.parser.linking.links import HEADER_KINDS, PREPOSITIONS, Kind, Link, link, overlaps
 from ...models.parser.linking.words import label_of
+from .clutter import with_lookalikes, with_stray_links
 from .rewording import (
     SpareLabels,
     about_other_things,
@@ -25,7 +26,7 @@ _NAMELESS = (
     *("report 2024", "download 3", "results", "raw data v2", "list", "main", "query output"),
 )
 _OTHER_HEADER, _OTHER_THINGS = 0.3, 0.1  # how often each is tried
-_HEADER_KINDS = (Kind.HEADER, Kind.PART_OF_HEADER, Kind.NEAR_HEADER)
+_LOOKALIKES, _STRAY_LINKS = 0.25, 0.35
 
 
 class Drawn(NamedTuple):
@@ -57,9 +58,13 @@ def vary(turn: LabelledTurn, catalog: Catalog, spare: SpareLabels, rng: random.R
         state = State()
     if frame.act == "ask" and rng.random() < 0.07:
         frame, catalog = _without_its_column(frame, catalog, rng)
+    if rng.random() < _LOOKALIKES:
+        catalog = with_lookalikes(frame, catalog, rng)
     links = link(frame.message, catalog)
     if frame.mentions and rng.random() < 0.12:
         links = _without_value(links, rng.choice(frame.mentions))
+    if rng.random() < _STRAY_LINKS:
+        links = with_stray_links(links, frame, catalog, rng)
     return Drawn(frame, catalog, state, links)
 
 
@@ -103,7 +108,7 @@ def _without_its_column(
         return frame, catalog
     gone = catalog.entries[place := rng.choice(places)]
     links = (each for each in link(frame.message, catalog) if each.entry == place)
-    spans = [each[:2] for each in links if each.kind in _HEADER_KINDS]
+    spans = [each[:2] for each in links if each.kind in HEADER_KINDS]
     spans = [span for span in spans if frame.message[slice(*span)].lower() not in PREPOSITIONS]
     spans = spans or [m[:2] for m in frame.mentions if m.slot == gone.slot and gone.matcher]
     mentions = [mention for mention in frame.mentions if mention.slot != gone.slot]

@@ -33,6 +33,11 @@ def _is_unit(word: str) -> bool:
     return word not in _WORDS_NOT_UNITS and bool(dimension(standard_unit(word)))
 
 
+def _is_leading_unit(word: str) -> bool:
+    """There "min" is the minimum, and a letter is a table's prefix."""
+    return _is_unit(word) and word != "min" and len(word) > 1
+
+
 @dataclass(frozen=True, eq=False)
 class Entry:
     """
@@ -75,15 +80,21 @@ class Entry:
 
     @cached_property
     def unit(self) -> str:
-        """That of its cells, or else one that ends its header, as in "height_cm".
+        """That of its cells, or else one at an end of its header, as in "height_cm".
 
         A rate is counted in its first unit: "hrs/wk" and "hours per week" hold hours.
         """
         if self.type not in ("number", "duration"):
             return ""
-        names = (label.partition(" per ")[0].split() for label in (self.label, *self.other_labels))
-        endings = (["", *takewhile(_is_unit, reversed(words))][-1] for words in names)
-        return self.format.unit or standard_unit(next(filter(None, endings), ""))
+        names = [label.partition(" per ")[0].split() for label in (self.label, *self.other_labels)]
+        units = [["", *takewhile(_is_unit, reversed(words))][-1] for words in names]
+        units += [words[0] for words in names if words and _is_leading_unit(words[0])]
+        return self.format.unit or standard_unit(next(filter(None, units), ""))
+
+    @property
+    def holds_years(self) -> bool:
+        low, high = self.extent if self.extent and self.type == "number" else (0, 0)
+        return 1800 <= high <= 2100 and (low >= 1800 or "year" in self.label.split())
 
     def is_near(self, amount: float) -> bool:
         if self.extent is None:

@@ -36,6 +36,9 @@ class Kind(IntEnum):
     NEAR_HEADER = auto()
 
 
+HEADER_KINDS = (Kind.HEADER, Kind.PART_OF_HEADER, Kind.NEAR_HEADER)
+
+
 class Link(NamedTuple):
     start: int
     end: int
@@ -63,6 +66,8 @@ def link(message: str, catalog: Catalog) -> list[Link]:
     links = [*_values(message, words, catalog), *_quantities(message, words, entries)]
     for place, entry in enumerate(entries):
         links += (Link(*found[:2], place, found[2]) for found in _words(words, entry))
+    links = _without_inner_headers(links, entries)
+    links += _in_header_units(links, message, entries)
     spans = {each[:2] for each in links if each.kind == Kind.VALUE}
     for each in list(links):
         around = (span for span in spans if span[0] <= each.start and each.end <= span[1])
@@ -71,6 +76,41 @@ def link(message: str, catalog: Catalog) -> list[Link]:
         if each.kind <= Kind.NEAR_VALUE and entries[each.entry].is_naming:
             links.append(each._replace(kind=Kind.NAME))
     return links
+
+
+def _without_inner_headers(links: Sequence[Link], entries: Sequence[Entry]) -> list[Link]:
+    """In "sale price" or "price lists", where each is a header, "price" is not one by itself."""
+    headers = [each for each in links if each.kind == Kind.HEADER]
+    inner = [
+        each
+        for each in headers
+        for outer in headers
+        if outer.start <= each.start and each.end <= outer.end and outer[:2] != each[:2]
+        if (slot := entries[each.entry].slot).column
+        if slot.table == entries[outer.entry].slot.table
+    ]
+    return [
+        each
+        for each in links
+        if each.kind not in HEADER_KINDS
+        or not overlaps(each, (gone for gone in inner if gone.entry == each.entry))
+    ]
+
+
+def _in_header_units(links: Sequence[Link], message: str, entries: Sequence[Entry]) -> list[Link]:
+    """A header can be a number's unit, as in "170 bpm". Years are one too."""
+    headers = {(each.start, each.entry) for each in links if each.kind == Kind.HEADER}
+    return [
+        each._replace(kind=Kind.IN_UNIT)
+        for each in links
+        if each.kind == Kind.QUANTITY and entries[each.entry].type in ("number", "duration")
+        if (each.end + 1, each.entry) in headers
+        or (entries[each.entry].holds_years and _is_year(message[each.start : each.end]))
+    ]
+
+
+def _is_year(text: str) -> bool:
+    return len(text) == 4 and text[:2] in ("18", "19", "20") and text.isdecimal()
 
 
 def _values(message: str, words: Sequence[Word], catalog: Catalog) -> Iterator[Link]:
@@ -138,8 +178,7 @@ def _quantities(message: str, words: Sequence[Word], entries: Sequence[Entry]) -
         start = word.start - bool(word.start and is_money(message[word.start - 1]))
         for end in ends:
             text = message[start:end]
-            is_year = len(text) == 4 and text[:2] in ("18", "19", "20") and text.isdecimal()
-            if is_year or read_date(text) or read_date(text, "MDY"):
+            if _is_year(text) or read_date(text) or read_date(text, "MDY"):
                 marks.append((end, ("date", "datetime")))
             if read_time(text) or (end == word.end and word.text.endswith(("ing", "noon"))):
                 marks.append((end, ("time", "datetime")))

@@ -1,7 +1,9 @@
 """Find a column's values by what people type for them. Each index is built when first needed."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import islice, pairwise
 from typing import Literal, NamedTuple
 
 from rapidfuzz import process
@@ -13,8 +15,10 @@ from .words import content_words, initials, other_numbers, stem, words_of
 
 MOST_SPLIT_VALUES = 200_000  # of a larger column, only whole values are found
 _SHORTEST_MISTYPED, _SHORTEST_MISTYPED_TWICE, _SHORTEST_CLIPPED = 5, 9, 3
+_MOST_SEARCHED = 50  # of the values that hold two words
 _ADJECTIVE_ENDS = ("an", "ian", "ese", "ish", "i")
 _PLACE_ENDS = ("", "a", "e", "o", "y", "ia", "en", "ey")
+_LISTED = re.compile(r",? (?:and|&) | ?[,;/|] ?")
 Spellings = Mapping[str, Sequence[str]]
 
 
@@ -95,6 +99,13 @@ class Matcher:
     def has_stem(self, word: str) -> bool:
         return stem(word) in self._by_stem
 
+    def has_phrase(self, first: str, second: str) -> bool:
+        """Whether one word follows the other in some value, function words aside."""
+        pair = (stem(first), stem(second))
+        holders = self._by_stem.get(pair[0], set()) & self._by_stem.get(pair[1], set())
+        values = (self.values[place] for place in islice(holders, _MOST_SEARCHED))
+        return any(pair in pairwise(map(stem, content_words(value))) for value in values)
+
     def is_near(self, word: str) -> bool:
         return bool(self._corrections(word) or word in self._by_initials or self._places(word))
 
@@ -115,6 +126,11 @@ class Matcher:
         near = near or self._places(key)
         whole = [value for value in near if len(content_words(value)) == len(words)]
         return Match("near", whole or near) if near else None
+
+    def listing(self, value: str) -> list[str]:
+        """The values that list this one among others, as "Ada Stone, Bo Fenn" does."""
+        holders = self._holding([[word] for word in content_words(value)])
+        return [each for each in holders if each != value and value in _LISTED.split(each)]
 
     def qualified(self, phrase: str) -> str | None:
         """The value to which a comma adds a word or two that are not here: "Portland, OR"."""

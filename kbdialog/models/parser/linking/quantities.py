@@ -16,6 +16,7 @@ from .moments import EDGE, PARTS_OF_DAY, said_period, said_time
 
 _SCALES = ("k", "grand", "thousand", "million", "billion", "am", "pm")
 _DECADE = re.compile(r"(?:the )?['’]?(\d0|\d{3}0)['’]?s")
+_CENTURIES = range(1000, 2000, 100)  # "the 1800s", but "the 2000s" are a decade
 NUMERALS = frozenset([*NUMBERS, *PARTS_OF_DAY, "noon", "midday", "midnight", "half"])
 
 
@@ -30,13 +31,14 @@ def read_quantity(text: str, entry: Entry, now: datetime) -> tuple[Any, ...]:
         return (bool(flag.amount),) if (flag := read_flag(text)) else ()
     if entry.type == "time":
         return said_time(text, entry)
-    decade = _decade(text, entry, now)
+    first = _decade(text, entry, now)
+    span = first and (first, first + (99 if first in _CENTURIES else 9))
     if entry.type in ("date", "datetime"):
-        if decade:
-            return (f"{decade}-01-01/{decade + 9}-12-31",)
+        if span:
+            return ("{}-01-01/{}-12-31".format(*span),)
         return (period.iso(),) if (period := said_period(text, entry, now)) else ()
-    if decade:
-        return decade, decade + 9
+    if span:
+        return span
     if (amount := _amount(text, entry)) is not None:
         return (amount,)
     period = read_period(text, now)
