@@ -1,6 +1,7 @@
 """Score the parser on conversations about tables that training never saw.
 
-python benchmarks/suite/run.py [--split dev|test|FOLDER] [--renamed] [--checkpoint DIR] [--failures]
+python benchmarks/suite/run.py [--split dev|test|real|FOLDER] [--renamed] [--checkpoint DIR]
+    [--failures]
 """
 
 import argparse
@@ -13,6 +14,7 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
+from real_tables import write_real_tables
 from renaming import renamed
 
 from kbdialog.cli.output import quiet_libraries
@@ -44,6 +46,8 @@ def read_conversations(folder):
 def converse(bot, folder, conversations, is_renamed=False):
     """Each turn with its reply. The assistant goes on from its own earlier replies."""
     with tempfile.TemporaryDirectory() as scratch:
+        if folder == SUITE / "real":
+            write_real_tables(folder := Path(scratch))
         for conversation in conversations:
             kb, history = as_source(folder / conversation["source"], scratch), []
             kb = renamed(kb, Path(scratch)) if is_renamed else kb
@@ -85,11 +89,13 @@ def calibration_error(judged):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--split", default="dev", help="dev, test, or a folder like them")
+    parser.add_argument("--split", default="dev", help="dev, test, real, or a folder like them")
     parser.add_argument("--renamed", action="store_true", help="see renaming.py")
     parser.add_argument("--checkpoint", default=SHIPPED)
     parser.add_argument("--min-confidence", type=float)
-    parser.add_argument("--failures", action="store_true", help="print each one, except on test")
+    parser.add_argument(
+        "--failures", action="store_true", help="print each, except on test and real"
+    )
     options = parser.parse_args()
     quiet_libraries()
     model = TableParserForDialogue.from_pretrained(options.checkpoint)
@@ -97,7 +103,8 @@ def main():
     conversations = read_conversations(folder := SUITE / options.split)
     replies = converse(bot, folder, conversations, options.renamed)
     judged = [(turn, reply, judge(turn, reply)) for turn, reply in replies]
-    for turn, reply, verdict in judged if options.failures and folder.name != "test" else ():
+    is_shown = options.failures and folder.name not in ("test", "real")
+    for turn, reply, verdict in judged if is_shown else ():
         if verdict != "right":
             expected = f"{turn['expect']} {turn.get('answer', '')}"
             print(f"{verdict} {reply['confidence']:.2f} {turn['message']}")

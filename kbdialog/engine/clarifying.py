@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from .checks import Namesakes
-from .editing import apply
 from .identities import identity
 from .query import MAX_OPTIONS, Query
 from .refusals import Ambiguous, Declined
@@ -12,7 +11,7 @@ from .replies import Reply, compose
 from .resolving import resolve
 from .running import Runner
 from .schema import Schema
-from .state import Edit, Option, State
+from .state import Option, State
 from .view import Session
 from .wording import questions
 from .wording.phrases import Phrases
@@ -24,16 +23,14 @@ def ask_which_reading(schema: Schema, state: State, readings: Sequence[Query]) -
     return _ask(say(schema, "which_reading", options=listed(labels, "or")), state, labels, readings)
 
 
-def offer_reading(schema: Schema, state: State, edit: Edit, now: datetime) -> Reply:
-    """It counts as a refusal: the user need not reply, and nothing has been run."""
+def offer_reading(schema: Schema, state: State, query: Query, now: datetime) -> Reply:
+    """It counts as a refusal: nothing has been run, and the user need not reply."""
+    is_focus = query.where == state.focus and not query.group
     try:
-        asked = apply(state, edit, schema).query
-        query = resolve(asked, schema, now) if asked and not asked.one else None
+        query = resolve(query, schema, now)
     except (Ambiguous, Declined):
-        query = None
-    if query is None:
         return compose(say(schema, "not_understood", words="that"), "decline", state)
-    text = say(schema, "offer", query=questions.in_words(schema, query))
+    text = say(schema, "offer", query=questions.in_words(schema, query, is_focus))
     return compose(text, "decline", state.but(offer=query))
 
 

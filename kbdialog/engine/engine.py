@@ -61,10 +61,9 @@ class Engine:
         """For a message that could not be made into an edit."""
         return compose(refusal(self.source.view(scope).schema, reason), "decline", state)
 
-    def offer(self, edit: Edit, state: State, scope: Scope = None) -> Reply:
-        """Decline an edit that is too unsure to run, and say what it would ask."""
-        schema = self.source.view(scope).schema
-        return offer_reading(schema, state, edit, self.clock())
+    def offer(self, query: Query, state: State, scope: Scope = None) -> Reply:
+        """Decline a message whose reading is too unsure to run, and say what that would ask."""
+        return offer_reading(self.source.view(scope).schema, state, query, self.clock())
 
     def answer(
         self, query: Query | Mapping[str, Any], scope: Scope = None, max_rows: int = MAX_ROWS

@@ -291,3 +291,9 @@ def test_a_version_1_state_keeps_its_meaning(talk):
 def test_periods_are_pinned_by_the_clock(text, iso):
     assert read_period(text, TODAY).iso() == iso
     assert read_period(iso, datetime(1999, 1, 1)) == read_period(text, TODAY)
+
+
+def test_no_group_has_the_most_where_no_row_matches(talk):
+    most = {"group": [col("Kind")], "order": down(aggregate="count"), "top": 1}
+    text = talk(where=where(("Price", ">", 5000)), **most)
+    assert text.endswith("with a price over $5,000, none has a claim to the most shops.")

@@ -79,7 +79,13 @@ def test_a_header_within_a_longer_one_is_not_linked():
 
 
 @pytest.mark.parametrize(
-    ("message", "column"), [("from 1999", "year"), ("7 rating", "rating"), ("2 mins", "sec_length")]
+    ("message", "column"),
+    [
+        ("from 1999", "year"),
+        ("last year", "year"),
+        ("7 rating", "rating"),
+        ("2 mins", "sec_length"),
+    ],
 )
 def test_a_number_is_in_the_unit_of_one_column(message, column):
     assert {name for _, name in linked(message, [Kind.IN_UNIT])} == {column}
@@ -105,6 +111,7 @@ def test_centuries_and_a_unit_that_opens_a_header(text, column, values):
         ("Ada's pay", {"Ada", "'", "s"}, ["Ada"]),
         ("Ada's pay", {"s"}, []),
         ("Ada's Place", {"Ada", "Place"}, ["Ada's Place"]),
+        ("the ones", {"the"}, []),
         ("over 4.5", {"4", "."}, ["4.5"]),
         ("the 90's", {"90", "s"}, ["90's"]),
     ],

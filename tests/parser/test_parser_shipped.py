@@ -118,6 +118,10 @@ def test_a_follow_up_to_a_question_that_was_not_understood_is_not_answered(bot):
         reply = bot(history, min_confidence=sureness)
         history.append({"role": "assistant", "content": reply["text"], "state": reply["state"]})
         history.append({"role": "user", "content": message})
+    offer = "Do you want the shops in Harbour with the kind florist?"
+    reply = bot(history)
+    assert reply["status"] == "decline" and offer in reply["text"]
+    del history[-2]["state"]["offer"]
     assert "in full" in bot(history)["text"]
 
 

@@ -152,6 +152,8 @@ class Answer:
             slots |= {"rows": self._group_nouns(2), "conditions": [having, among]}
         if not total:
             is_none = not (self.result.skipped or query.group or query.nth)
+            if query.order[0].aggregate in ("count", "distinct_count"):  # or "a most shops"
+                slots["rank"] = ["claim to the ", slots["rank"]]
             yield self._say("none") if is_none else self._say("no_rank", **slots)
             return
         is_single = (query.top or 1) == 1

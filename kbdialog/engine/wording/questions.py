@@ -53,25 +53,24 @@ def reading_labels(schema: Schema, queries: Sequence[Query]) -> list[Text]:
     return [listed(some or each[:1]) for some, each in zip(own, parts, strict=True)]
 
 
-def in_words(schema: Schema, query: Query) -> Text:
-    """Such as "the phone of the shops in Harbour"."""
+def in_words(schema: Schema, query: Query, is_focus: bool = False) -> Text:
+    """Such as "the phone of the shops in Harbour". `is_focus` says that it is about "that shop"."""
     phrases, restate = Phrases(schema, query.table), Restatement(schema, query.table)
-    asked = [phrases.noun(term) for term in query.select if term.column or term.aggregate]
-    count = (query.top or 1) if query.is_ranked and not query.group else 0
+    count = (query.top or 1) if query.is_ranked and not query.group else int(query.one)
     noun = f"{count:,} {phrases.rows()}" if count > 1 else phrases.rows(count or 2)
-    rows: Text = [noun, restate(query.where)]
+    rows: Text = f"that {phrases.rows(1)}" if is_focus else ["the ", noun, restate(query.where)]
     if query.check:
-        return ["to know if the ", rows, " are among those", restate(query.check)]
-    if asked == [f"number of {noun}"]:
-        parts: list[Text] = ["the number of ", rows]
-    else:
-        parts = ["the ", [listed(asked), " of the "] if asked else "", rows]
+        return ["to check ", rows, " against those", restate(query.check)]
+    asked = [phrases.noun(term) for term in query.select if term.column or term.aggregate]
+    parts: list[Text] = ["the ", listed(asked), " of ", rows] if asked else [rows]
+    if asked == [f"number of {noun}"] and not is_focus:
+        parts = ["the ", *asked, restate(query.where)]
     if query.group:
         parts.append([" by ", listed(map(phrases.noun, query.group))])
     if query.having:
         parts.append([", only those", restate(query.having)])
     if query.is_ranked:
-        kept = f", only the {query.top or 'one'}" if query.group else ""
+        kept = f", only the {query.top if (query.top or 1) > 1 else 'one'}" if query.group else ""
         return [parts, kept, " with the ", phrases.rank(query)]
     ends = {True: "downward", False: "upward"}
     return [parts, *(f", ordered {ends[o.descending]} by {phrases.noun(o)}" for o in query.order)]

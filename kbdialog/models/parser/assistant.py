@@ -1,6 +1,5 @@
 """A whole turn: link, parse, check, and hand the edit to the engine."""
 
-import re
 from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import Any
@@ -27,16 +26,11 @@ from .int8 import in_int8
 from .linker import Linked
 from .linking.catalog import Catalog
 from .linking.words import content_words, stem
+from .offers import TAKEN, offered, on_supposition, supposed, takes_offer
 from .pooling import agreeing, pooled
 from .readings import REFUSED, Interpreter, Reading
 
 _FAILED_ACTS = ("unsupported", "missing_column")
-_LEAST_OFFERED = 0.25  # confidence
-_YES = re.compile(
-    r"\W*(?:y|yes|yeah|yep|yup|correct|right|exactly|sure)(?:\W+(?:please|thanks|i do))?\W*",
-    re.IGNORECASE,
-)
-_TAKEN = "offer taken"
 
 
 class Assistant:
@@ -54,14 +48,16 @@ class Assistant:
         message = with_operand_named(message, state)
         if not message.strip() or not self.processor.fits(message):
             return Reading(Frame(message), REFUSED, [Edit(act="not_understood")])
-        if state.offer and _YES.fullmatch(message):
-            return Reading(Frame(message), _TAKEN, [Edit(choose=1)])
+        if takes_offer(message, state):
+            return Reading(Frame(message), TAKEN, [Edit(choose=1)])
         if number := _option_named(message, state):
             return Reading(Frame(message), number, [Edit(choose=number)])
+        start = supposed(state)
         with in_int8(self.model.config.int8):
-            linked, interpreter = self.link(message, state, scope)
+            linked, interpreter = self.link(message, start, scope)
             readings = interpreter.readings(parse(self.model, [linked])[0])
-        return self._check(readings, linked, lambda r: self.engine.respond(r.edits, state, scope))
+        best = self._check(readings, linked, lambda r: self.engine.respond(r.edits, start, scope))
+        return best if start is state else on_supposition(best, start, linked.catalog)
 
     def link(self, message: str, state: State, scope: Scope) -> tuple[Linked, Interpreter]:
         """The network's input, and what makes sense of its output."""
@@ -71,7 +67,7 @@ class Assistant:
 
     def act_on(self, reading: Reading, state: State, scope: Scope, max_rows: int) -> Reply:
         offer, state = state.offer, state.but(offer=None)
-        if offer and reading.outcome == _TAKEN:
+        if offer and reading.outcome == TAKEN:
             reply = self.engine.answer(offer, scope, max_rows)
         elif reading.offer:
             reply = self.engine.offer(reading.offer, state, scope)
@@ -102,10 +98,7 @@ class Assistant:
             wider = wider.calibrated(linked.links, self.model.config.calibration)
             if wider.confidence >= self.min_confidence:
                 return wider
-        edit = refusal(best.frame, "not_understood", linked.catalog)
-        is_likely = best.confidence >= _LEAST_OFFERED and not best.lacks_value
-        offer = best.edits[0] if is_likely and len(best.edits) == len(best.queries) == 1 else None
-        return Reading(best.frame, REFUSED, [edit], offer=offer, confidence=best.confidence)
+        return offered(best, linked.state, linked.catalog)
 
 
 def parse(model: Any, messages: Sequence[Linked]) -> list[Any]:

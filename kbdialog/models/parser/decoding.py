@@ -126,7 +126,8 @@ def _frame(message: str, made: Sequence[tuple[str, Any]]) -> Frame:
 
 
 def _trimmed(mention: Mention, message: str) -> Mention | None:
-    """Without the commas that part it from its neighbours. A lone quote is no value."""
+    """Without the commas that part it from its neighbours. A lone quote or "the" is no value."""
     words = message[mention.start : mention.end]
     start, kept = mention.end - len(words.lstrip(", ")), words.strip(", ")
-    return mention._replace(start=start, end=start + len(kept)) if kept.strip("'’\"_") else None
+    is_empty = not kept.strip("'’\"_") or (kept == "the" and mention.slot != MISSING)
+    return None if is_empty else mention._replace(start=start, end=start + len(kept))

@@ -40,7 +40,7 @@ class Reading:
     page_length: int | None = None
     queries: Sequence[Query] = ()
     lacks_value: bool = False
-    offer: Edit | None = None  # what a refusal would have asked, had it been surer
+    offer: Query | None = None  # what a refusal would have asked, had it been surer
     probability: float = 0.0
     confidence: float = 1.0
 

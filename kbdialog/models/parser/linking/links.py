@@ -19,6 +19,7 @@ from .words import is_short_for, other_numbers, stem
 
 _LONGEST_VALUE, _LONGEST_QUANTITY = 12, 3  # words
 PREPOSITIONS = ("from", "to", "by")  # all that may tell two headers apart
+_YEAR_IN_WORDS = re.compile(r"\b(?:last|this|next) year\b", re.IGNORECASE)
 _DAY_OF_MONTH = re.compile(r"[1-3]?\d(?:st|nd|rd|th)")
 
 
@@ -67,7 +68,7 @@ def link(message: str, catalog: Catalog) -> list[Link]:
     for place, entry in enumerate(entries):
         links += (Link(*found[:2], place, found[2]) for found in _words(words, entry))
     links = _without_inner_headers(links, entries)
-    links += _in_header_units(links, message, entries)
+    links += [*_in_header_units(links, message, entries), *_years_in_words(message, entries)]
     spans = {each[:2] for each in links if each.kind == Kind.VALUE}
     for each in list(links):
         around = (span for span in spans if span[0] <= each.start and each.end <= span[1])
@@ -107,6 +108,13 @@ def _in_header_units(links: Sequence[Link], message: str, entries: Sequence[Entr
         if (each.end + 1, each.entry) in headers
         or (entries[each.entry].holds_years and _is_year(message[each.start : each.end]))
     ]
+
+
+def _years_in_words(message: str, entries: Sequence[Entry]) -> Iterator[Link]:
+    for found in _YEAR_IN_WORDS.finditer(message):
+        for place in (place for place, entry in enumerate(entries) if entry.holds_years):
+            kinds = (Kind.QUANTITY, Kind.IN_RANGE, Kind.IN_UNIT)
+            yield from (Link(*found.span(), place, kind) for kind in kinds)
 
 
 def _is_year(text: str) -> bool:
