@@ -40,10 +40,11 @@ def variants(config):
             "readings",
             lambda self, frames: readings(self, [max(frames, key=itemgetter(0))]),
         ),
-        "Replies that cover a rival": patch.object(assistant, "pooled", lambda _: ()),
+        "Replies that cover a rival": patch.multiple(
+            assistant, pooled=lambda _: (), agreeing=lambda *_: ()
+        ),
         "The checks on wording": patch.object(assistant, "_ruled_out", lambda *_: None),
         "Calibration": patch.object(config, "calibration", [1, 0, 0, 0]),
-        "`int8`": patch.object(config, "int8", False),
     }
 
 

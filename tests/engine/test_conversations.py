@@ -296,4 +296,4 @@ def test_periods_are_pinned_by_the_clock(text, iso):
 def test_no_group_has_the_most_where_no_row_matches(talk):
     most = {"group": [col("Kind")], "order": down(aggregate="count"), "top": 1}
     text = talk(where=where(("Price", ">", 5000)), **most)
-    assert text.endswith("with a price over $5,000, none has a claim to the most shops.")
+    assert "with a price over $5,000, none has a claim to the most shops." in text

@@ -162,6 +162,15 @@ def test_labelled_messages_get_their_rows(rows, lines, expected):
     assert converse(rows, *lines) == expected
 
 
+@pytest.mark.parametrize(
+    ("column", "first", "last"), [("N", "5", "0"), ("N", "0", ""), ("T", "a", "n/a")]
+)
+def test_how_none_is_written_may_show_only_in_the_last_row(column, first, last):
+    cells = [first, *["7" if column == "N" else "b"] * 300, last]
+    rows = [{"Name": f"row {place}", column: cell} for place, cell in enumerate(cells)]
+    assert converse(rows, f"none => list; empty {column}") == [["row 301"]]
+
+
 def test_clutter_leaves_a_label_true():
     catalog, grew, strayed = catalog_of(FILMS[:20]), 0, 0
     line = "original rating of [amber door](title) before [1960](year <) => show rating"

@@ -70,7 +70,7 @@ def _operator(frame: Frame, mention: Mention) -> str:
 def _blank_or_not(entry: Entry, is_blank: bool) -> list[Condition | AnyOf]:
     """In the column's own way of saying that a row has none."""
     term = term_of(entry.slot)
-    if entry.has_zero_for_none:
+    if entry.has_zero_for_none():
         return [term.where("is" if is_blank else "is_not", 0)]
     if not entry.gaps:
         return [term.where("empty" if is_blank else "filled")]

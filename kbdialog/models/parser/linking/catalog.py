@@ -46,8 +46,8 @@ class Entry:
         other_labels, description, aliases: What its owner has taught, in the settings.
         examples: A few of its values, for their meaning.
         only_value: The value that all its rows seem to have, if there is one.
-        has_zero_for_none: Its first numbers include a 0, and no empty cell.
-        gaps: What it writes for an empty cell of text, such as "NA".
+        has_zero_for_none: Whether its numbers include a 0, and no empty cell.
+        first_gaps: What its first rows write for an empty cell of text, such as "NA".
         extent: The lowest and the highest of its first values.
         ask: For a column too large to index, finds which of some phrases it holds.
         read_span: The first and the last of all its dates.
@@ -61,8 +61,8 @@ class Entry:
     matcher: Matcher | None = None
     examples: str = ""
     only_value: str | None = None
-    has_zero_for_none: bool = False
-    gaps: Sequence[str] = ()
+    has_zero_for_none: Callable[[], bool] = lambda: False
+    first_gaps: Sequence[str] = ()
     extent: tuple[float, float] | None = None
     ask: Callable[[Sequence[str]], dict[str, list[str]]] | None = None
     read_span: Callable[[], Period | None] = lambda: None
@@ -90,6 +90,10 @@ class Entry:
         units = [["", *takewhile(_is_unit, reversed(words))][-1] for words in names]
         units += [words[0] for words in names if words and _is_leading_unit(words[0])]
         return self.format.unit or standard_unit(next(filter(None, units), ""))
+
+    @cached_property
+    def gaps(self) -> list[str]:
+        return sorted({*self.first_gaps, *gaps_among(self.matcher.values if self.matcher else ())})
 
     @property
     def holds_years(self) -> bool:
@@ -138,8 +142,6 @@ def column_entry(
     if column.type in ("number", "duration", "time"):
         amounts = [value for value in map(column.format.read, distinct) if value is not None]
         more["extent"] = (min(amounts), max(amounts)) if amounts else None
-        is_full = len(amounts) == len(distinct) and all(cells)
-        more["has_zero_for_none"] = column.type == "number" and is_full and 0 in amounts
     elif column.type in ("name", "category", "tags"):
         worded = (cell[:30] for cell in distinct if cell[:3].isalpha())
         more["examples"] = ", ".join(islice(worded, _EXAMPLES)).lower()
@@ -147,7 +149,7 @@ def column_entry(
         if is_constant and (matcher := more.get("matcher")) and len(matcher.values) == 1:
             more["only_value"] = cells[0]
     if column.type in ("name", "category", "identifier", "text"):
-        more["gaps"] = sorted(gaps_among(distinct))
+        more["first_gaps"] = sorted(gaps_among(distinct))
     taught = column.taught
     label, *others = _labels(taught.label, column.name, *taught.other_names)
     return Entry(
@@ -180,12 +182,24 @@ def _entries(view: View, table: TableSchema) -> Iterator[Entry]:
         more: dict[str, Any] = {}
         if column.holds == "moment":
             more["read_span"] = cache(partial(_span, view, table.name, column.name))
+        elif column.type == "number":
+            term = Term(table=table.name, column=column.name)
+            more["has_zero_for_none"] = cache(partial(_has_zero_for_none, view, term))
         elif column.type not in VALUE_TYPES:
             if known := view.values(table.name, column.name):
                 more["matcher"] = Matcher(known.by_search_key, column.taught.aliased())
             elif column.holds == "text" and column.type != "text":
                 more["ask"] = partial(ask_for_values, view, table.name, column)
         yield column_entry(view.schema, table, column, [spell(r[place]) for r in sample], **more)
+
+
+def _has_zero_for_none(view: View, term: Term) -> bool:
+    def has(operator: Any, *values: int) -> bool:
+        return runner.exists(Query(table=term.table or "", where=(term.where(operator, *values),)))
+
+    with view.connect() as session:
+        runner = Runner(session)
+        return has("is", 0) and not (has("empty") or has("unreadable"))
 
 
 def _span(view: View, table: str, column: str) -> Period | None:
