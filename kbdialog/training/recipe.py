@@ -90,13 +90,14 @@ def read_recipe(
     try:
         settings = tomllib.loads(built_in.get(name, Path(name)).read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
+        names = " or ".join(dict.fromkeys(["default", *built_in]))
         raise InputError(
-            f"Recipe {name} is not {' or '.join(built_in)}, nor a readable TOML file: {error}"
+            f"Recipe {name} is not {names}, nor a readable TOML file: {error}"
         ) from error
     base: Settings = {}
     if (base_name := settings.pop("base", None if name in built_in else default)) is not None:
-        check_keys({str(base_name): None}, built_in, name, "base = ")
-        base = read_recipe(model_name, base_name, dataset)
+        check_keys({str(base_name): None}, ["default", *built_in], name, "base = ")
+        base = read_recipe(model_name, base_name, dataset, default)
     per_dataset = settings.pop("datasets", {})
     check_keys(per_dataset, [*BENCHMARKS, SYNTHETIC], name, "datasets.")
     return _merge(_merge(base, settings), per_dataset.get(dataset, {}))

@@ -169,9 +169,10 @@ def test_a_second_stage_goes_on_from_the_first(tiny_base, tmp_path, run, monkeyp
     assert "no `start` of its own" in run(*command, tmp_path / "loop")[2]
 
 
-def test_the_default_recipe_has_two_stages_and_a_file_changes_the_first(tmp_path):
+@pytest.mark.parametrize("base", ["", 'base = "default"'])
+def test_the_default_recipe_has_two_stages_and_a_file_changes_the_first(tmp_path, base):
     first, second = stages_of("default")
-    (path := tmp_path / "mine.toml").write_text("turns.clinc = 1")
+    (path := tmp_path / "mine.toml").write_text(f"{base}\nturns.clinc = 1")
     [mine] = stages_of(str(path))
     assert (mine.turns, mine.training) == (first.turns | {"clinc": 1}, first.training)
     assert second.turns["harder"] and second.start == first.name

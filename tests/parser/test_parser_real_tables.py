@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from test_parser_linking import STAFF, converse
 
-from kbdialog.data.frames import Slot
+from kbdialog.data.frames import OPERATORS, Slot
 from kbdialog.data.notation import read_frame
 from kbdialog.engine.engine import Engine
 from kbdialog.engine.state import State
@@ -63,6 +63,7 @@ def linked(message, kinds, rows=FILMS):
         ("golden crown", {(words, "title") for words in ("golden", "crown", "golden crown")}),
         ("golden", {("golden", "title"), ("golden", "tagline")}),
         ("made before 1960", set()),
+        ("in 1960", set()),
         ("film 1960", {("1960", "film_id")}),
     ],
 )
@@ -111,12 +112,23 @@ def test_centuries_and_a_unit_that_opens_a_header(text, column, values):
         ("Ada's pay", {"Ada", "'", "s"}, ["Ada"]),
         ("Ada's pay", {"s"}, []),
         ("Ada's Place", {"Ada", "Place"}, ["Ada's Place"]),
+        ("2019,2020", {"2019", "2020"}, ["2019", "2020"]),
+        ("over 2,019", {"2", ","}, ["2,019"]),
         ("the ones", {"the"}, []),
         ("over 4.5", {"4", "."}, ["4.5"]),
         ("the 90's", {"90", "s"}, ["90's"]),
     ],
 )
 def test_a_mark_never_splits_a_number_nor_ends_in_a_possessive(tiny_parser, message, marked, words):
+    assert decoded(tiny_parser, message, marked, "is") == words
+
+
+@pytest.mark.parametrize("part", ["the", "_"])
+def test_any_text_can_be_searched_for(tiny_parser, part):
+    assert decoded(tiny_parser, f"containing {part}", {part}, "contains") == [part]
+
+
+def decoded(tiny_parser, message, marked, operator):
     said = tiny_parser.processor.link(message, catalog_of(STAFF), State())
     [logits] = logits_of(tiny_parser, [said])
     logits["tag"] = np.zeros_like(logits["tag"])
@@ -124,8 +136,10 @@ def test_a_mark_never_splits_a_number_nor_ends_in_a_possessive(tiny_parser, mess
         word = next(each for each in said.encoding.words if token in each)
         text = message[said.encoding.offsets[word[0]][0] : said.encoding.offsets[word[-1]][1]]
         logits["tag"][token, len(TAGS) + 1 if text in marked else 0] = 20
+    logits["operator"] = np.zeros_like(logits["operator"])
+    logits["operator"][:, OPERATORS.index(operator)] = 20
     frame = decode(message, logits, said.encoding)[0][1]
-    assert list(map(frame.words, frame.mentions)) == words
+    return list(map(frame.words, frame.mentions))
 
 
 SONGS = [
@@ -137,12 +151,34 @@ SONGS = [
         "March On|Ash|East|Cy Marsh",
     )
 ]
+GRADES = [
+    {"Name": f"Place {n}", "Grades": grade, "Perks": perks}
+    for n, (grade, perks) in enumerate(
+        [
+            ("A", "free wifi, free tea"),
+            ("N/A", "free tea, garden"),
+            ("B", "free wifi, garden"),
+            ("B", "garden, free tea"),
+        ]
+    )
+]
 
 
 @pytest.mark.parametrize(
     ("rows", "lines", "expected"),
     [
         (SONGS, ["by [ada stone](Writers) => list"], [["Onward"], ["Rally"]]),
+        (
+            SONGS,
+            ["at [Oak](School) or [East](League)? => check; or"],
+            [["Onward"], ["Hail"], ["March On"]],
+        ),
+        (GRADES, ["got an [A](Grades) => count"], [[1]]),
+        (
+            GRADES,
+            ["[free wifi](Perks) [free tea](Perks) => count", "not free wifi => drop Perks"],
+            [[3]],
+        ),
         (SONGS, ["at [Elm](School)'s => list"], [["Rally"]]),
         (SONGS, ["is [Oak](School) [East](League) => check"], [["Hail", "West"]]),
         (

@@ -104,6 +104,16 @@ def test_an_unsure_reading_is_offered_and_run_only_after_a_yes(bot, message, off
         assert converse(bot, message, *replies, min_confidence=1)["result"] is None
 
 
+def test_a_row_that_an_offer_picked_does_not_replace_its_list(bot):
+    history = []
+    for least, message in [(None, "list the bakeries"), (1, "phone of the second one"), (1, "yes")]:
+        history.append({"role": "user", "content": message})
+        reply = bot(history, min_confidence=least)
+        history.append({"role": "assistant", "content": "", "state": reply["state"]})
+    assert reply["result"]["rows"] == [["Rye and Shine", "555-0102"]]
+    assert bot([*history, {"role": "user", "content": "and the last one?"}])["status"] == "decline"
+
+
 def test_an_offer_is_run_within_the_scope(bot):
     state = bot("phone of Crumb Corner", min_confidence=1)["state"]
     history = [{"role": "assistant", "content": "", "state": state}]

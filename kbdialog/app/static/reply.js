@@ -9,7 +9,7 @@ const SOURCES = { count: "counted", computed: "computed", tool: "from a tool", u
 export function replyElement(reply, choose) {
   const options = reply.status === "clarify" ? reply.state.options ?? [] : [];
   const choices = options.map(({ label }, place) => button(label, () => choose(label, place + 1)));
-  if (reply.state.offer) choices.push(button("Yes", () => choose("Yes")));
+  if (reply.state?.offer) choices.push(button("Yes", () => choose("Yes")));
   return html(
     "div",
     { class: "bot" },

@@ -60,7 +60,8 @@ def in_words(schema: Schema, query: Query, is_focus: bool = False) -> Text:
     noun = f"{count:,} {phrases.rows()}" if count > 1 else phrases.rows(count or 2)
     rows: Text = f"that {phrases.rows(1)}" if is_focus else ["the ", noun, restate(query.where)]
     if query.check:
-        return ["to check ", rows, " against those", restate(query.check)]
+        rank = [" with the ", phrases.rank(query)] if query.is_ranked else ""
+        return ["to check ", rows, rank, " against those", restate(query.check)]
     asked = [phrases.noun(term) for term in query.select if term.column or term.aggregate]
     parts: list[Text] = ["the ", listed(asked), " of ", rows] if asked else [rows]
     if asked == [f"number of {noun}"] and not is_focus:

@@ -26,7 +26,7 @@ from .int8 import in_int8
 from .linker import Linked
 from .linking.catalog import Catalog
 from .linking.words import content_words, stem
-from .offers import TAKEN, offered, on_supposition, supposed, takes_offer
+from .offers import TAKEN, offered, on_supposition, supposed, takes_offer, without_its_list
 from .pooling import agreeing, pooled
 from .readings import REFUSED, Interpreter, Reading
 
@@ -68,7 +68,7 @@ class Assistant:
     def act_on(self, reading: Reading, state: State, scope: Scope, max_rows: int) -> Reply:
         offer, state = state.offer, state.but(offer=None)
         if offer and reading.outcome == TAKEN:
-            reply = self.engine.answer(offer, scope, max_rows)
+            reply = without_its_list(self.engine.answer(offer, scope, max_rows))
         elif reading.offer:
             reply = self.engine.offer(reading.offer, state, scope)
         elif reading.declined:

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from ...data.frames import ACTS, MISSING, OPERATORS, Frame, Mention, Sort
+from ...engine.operators import ON_SPELLING
 from .features import Array, Encoding
 from .labels import CHOICES, PICKS, TAGS
 
 # The ways in which one decision may go: each with its probability, a frame's field and its value.
 Options = list[tuple[float, str, Any]]
 _MOST_FRAMES, _MOST_OPTIONS, _LEAST_SHARE = 12, 3, 0.01
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)+|\d+['’]s\b")
+_NUMBER = re.compile(r"\b\d{1,3}(?:,\d{3})+\b(?:\.\d+)?|\d+(?:\.\d+)+|\d+['’]s\b")
 _POSSESSIVE = re.compile(r"(?<=[^\W\d])['’]s\b|(?<=s)['’](?!\w)", re.IGNORECASE)
 _GAP = re.compile(r"(?:['’]s?)?\s*", re.IGNORECASE)  # between two words of one value
 
@@ -126,8 +127,10 @@ def _frame(message: str, made: Sequence[tuple[str, Any]]) -> Frame:
 
 
 def _trimmed(mention: Mention, message: str) -> Mention | None:
-    """Without the commas that part it from its neighbours. A lone quote or "the" is no value."""
+    """Without the commas that part it from its neighbours. A lone quote or "the" is no value,
+    though it may be part of one."""
     words = message[mention.start : mention.end]
     start, kept = mention.end - len(words.lstrip(", ")), words.strip(", ")
-    is_empty = not kept.strip("'’\"_") or (kept == "the" and mention.slot != MISSING)
+    is_value = mention.slot != MISSING and mention.operator not in ON_SPELLING
+    is_empty = not kept or (is_value and kept.strip("'’\"_") in ("", "the"))
     return None if is_empty else mention._replace(start=start, end=start + len(kept))

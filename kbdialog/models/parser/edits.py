@@ -70,7 +70,9 @@ def _operator(frame: Frame, mention: Mention) -> str:
 def _blank_or_not(entry: Entry, is_blank: bool) -> list[Condition | AnyOf]:
     """In the column's own way of saying that a row has none."""
     term = term_of(entry.slot)
-    if entry.has_zero_for_none():
+    if (has_zero_for_none := entry.has_zero_for_none()) is None:
+        raise Declined("cannot_compare", term=term)
+    if has_zero_for_none:
         return [term.where("is" if is_blank else "is_not", 0)]
     if not entry.gaps:
         return [term.where("empty" if is_blank else "filled")]
@@ -183,8 +185,9 @@ class _Builder:
         said, query = set(map(stem, words_of(self.frame.message))), self.state.query
         where = query.where if query else ()
         asked = [c for c in where if isinstance(c, Condition) and c.column == term.column]
-        unsaid = [c for c in asked if said.isdisjoint(map(stem, content_words(str(c.values))))]
-        return unsaid if len(unsaid) < len(asked) else []
+        stems = {each: set(map(stem, content_words(str(each.values)))) for each in asked}
+        most = max((len(own & said) for own in stems.values()), default=0)
+        return [each for each, own in stems.items() if len(own & said) < min(most, len(own))]
 
     def _is_child(self, slot: Slot) -> bool:
         return slot.column is None and not self.catalog.schema.paths(self.table, slot.table)
@@ -221,7 +224,8 @@ class _Builder:
             return filters, []
         naming = [] if frame.refer else [each for each in filters if self._names_rows(each)]
         if not (naming or frame.refer or frame.sort or frame.context != "fresh"):
-            naming = [each for each in filters[:1] if filters[1:] and self._picks_a_row(each)]
+            subjects = filters[:1] if filters[1:] and not frame.is_either else []
+            naming = list(filter(self._picks_a_row, subjects))
             if not naming:
                 return filters, []  # "is there any ...?" is a search
         return naming, [each for each in filters if each not in naming]

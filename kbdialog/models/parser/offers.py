@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ...engine.editing import apply
 from ...engine.refusals import Ambiguous, Declined
+from ...engine.replies import Reply
 from ...engine.state import State
 from .edits import refusal
 from .linking.catalog import Catalog
@@ -21,6 +22,12 @@ _YES = re.compile(
 
 def takes_offer(message: str, state: State) -> bool:
     return bool(state.offer and _YES.fullmatch(message))
+
+
+def without_its_list(reply: Reply) -> Reply:
+    """One row may have been picked from a list that is gone. It is not that list's "last one"."""
+    state = State.from_json(reply["state"])
+    return reply | {"state": (state.but(shown=()) if state.focus else state).to_json()}
 
 
 def offered(reading: Reading, state: State, catalog: Catalog) -> Reading:

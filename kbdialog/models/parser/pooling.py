@@ -1,9 +1,11 @@
 """Where no one reading is sure enough, a reply may be right for several at once."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from ...engine.backends.backend import TimeLimitError
 from ...engine.query import Query, Term, rewrite
 from ...engine.replies import Reply
 from .readings import REFUSED, Reading
@@ -39,9 +41,12 @@ def agreeing(readings: Sequence[Reading], run: Callable[[Reading], Reply]) -> It
         for each in rivals
         if each.probability >= _LEAST_RUN and _are_single(best, each) and _same_request(best, each)
     ]
-    if alike and (reply := run(best))["status"] == "answer":
-        same = [each for each in alike if run(each)["result"] == reply["result"]]
-        yield replace(best, probability=sum(each.probability for each in (best, *same)))
+    same = []
+    with suppress(TimeLimitError):  # which must not fail a turn that could still ask or decline
+        if alike and (reply := run(best))["status"] == "answer":
+            same = [best, *(each for each in alike if run(each)["result"] == reply["result"])]
+    if same:
+        yield replace(best, probability=sum(each.probability for each in same))
 
 
 def _same_request(*readings: Reading) -> bool:

@@ -1,8 +1,9 @@
 """The parser's recipes: a mix of turns, `TrainingArguments`, and maybe a stage to go on from."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
+import torch
 from huggingface_hub.errors import StrictDataclassError
 from transformers import TrainingArguments
 
@@ -44,14 +45,20 @@ class ParserRecipe:
         except (StrictDataclassError, TypeError) as error:
             raise InputError(f"Recipe {self.name}: {' '.join(str(error).split())}") from error
 
+    def for_device(self, device: torch.device) -> "ParserRecipe":
+        """A CPU without instructions for bfloat16 would take many times as long in it."""
+        has_bf16 = any("bf16" in name and has for name, has in torch.cpu.get_capabilities().items())
+        is_kept = device.type != "cpu" or has_bf16
+        return self if is_kept else replace(self, training=self.training | {"bf16": False})
+
     def to_json(self) -> Settings:
         settings = {name: value for name, value in asdict(self).items() if value is not None}
         return {"model_name": "parser"} | settings
 
 
 def stages_of(name: str) -> list[ParserRecipe]:
-    """In the order of training. A file that names no `base` changes the first, and is one stage."""
-    last = ParserRecipe.load(name, PARTS, name if name == "default" else "first")
+    """In the order of training. A file changes the first, and is one stage, unless it says more."""
+    last = ParserRecipe.load(name, PARTS, "second" if name == "default" else "first")
     if last.start is None:
         return [last]
     first = ParserRecipe.load(str(last.start), PARTS, "first")

@@ -81,7 +81,7 @@ def train_parser(
             stages.insert(0, _Stage(recipes[0], settings[0], start, None))
         for stage in stages:
             arguments = training_arguments(
-                stage.recipe, "right", stage.folder, seed, max_steps, chosen
+                stage.recipe.for_device(chosen), "right", stage.folder, seed, max_steps, chosen
             )
             if "dataloader_num_workers" not in stage.recipe.training:
                 arguments.dataloader_num_workers = _workers(arguments)

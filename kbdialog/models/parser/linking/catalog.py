@@ -1,6 +1,7 @@
 """What the parser knows of a source: an entry for each table, and one for each column."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from itertools import islice, takewhile
@@ -9,6 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from ....data.frames import Slot
+from ....engine.backends.backend import TimeLimitError
 from ....engine.backends.native import spell
 from ....engine.query import Query, Term
 from ....engine.running import Runner
@@ -28,14 +30,12 @@ from .words import label_of
 _SAMPLED_ROWS, _EXAMPLES = 200, 4
 _WORDS_NOT_UNITS = ("in", "day", "week", "second")
 
+# At the start of a header, most units are other words: "min price", "meter reading", "hr code".
+_LEADING_UNITS = frozenset("sec secs seconds mins minutes hrs hours kg km cm mm".split())
+
 
 def _is_unit(word: str) -> bool:
     return word not in _WORDS_NOT_UNITS and bool(dimension(standard_unit(word)))
-
-
-def _is_leading_unit(word: str) -> bool:
-    """There "min" is the minimum, and a letter is a table's prefix."""
-    return _is_unit(word) and word != "min" and len(word) > 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +46,8 @@ class Entry:
         other_labels, description, aliases: What its owner has taught, in the settings.
         examples: A few of its values, for their meaning.
         only_value: The value that all its rows seem to have, if there is one.
-        has_zero_for_none: Whether its numbers include a 0, and no empty cell.
+        has_zero_for_none: Whether its numbers include a 0, and no empty cell. None if a
+            database takes too long to say.
         first_gaps: What its first rows write for an empty cell of text, such as "NA".
         extent: The lowest and the highest of its first values.
         ask: For a column too large to index, finds which of some phrases it holds.
@@ -61,7 +62,7 @@ class Entry:
     matcher: Matcher | None = None
     examples: str = ""
     only_value: str | None = None
-    has_zero_for_none: Callable[[], bool] = lambda: False
+    has_zero_for_none: Callable[[], bool | None] = lambda: False
     first_gaps: Sequence[str] = ()
     extent: tuple[float, float] | None = None
     ask: Callable[[Sequence[str]], dict[str, list[str]]] | None = None
@@ -88,7 +89,7 @@ class Entry:
             return ""
         names = [label.partition(" per ")[0].split() for label in (self.label, *self.other_labels)]
         units = [["", *takewhile(_is_unit, reversed(words))][-1] for words in names]
-        units += [words[0] for words in names if words and _is_leading_unit(words[0])]
+        units += [words[0] for words in names if words and words[0] in _LEADING_UNITS]
         return self.format.unit or standard_unit(next(filter(None, units), ""))
 
     @cached_property
@@ -193,13 +194,14 @@ def _entries(view: View, table: TableSchema) -> Iterator[Entry]:
         yield column_entry(view.schema, table, column, [spell(r[place]) for r in sample], **more)
 
 
-def _has_zero_for_none(view: View, term: Term) -> bool:
+def _has_zero_for_none(view: View, term: Term) -> bool | None:
     def has(operator: Any, *values: int) -> bool:
         return runner.exists(Query(table=term.table or "", where=(term.where(operator, *values),)))
 
-    with view.connect() as session:
+    with suppress(TimeLimitError), view.connect() as session:
         runner = Runner(session)
         return has("is", 0) and not (has("empty") or has("unreadable"))
+    return None
 
 
 def _span(view: View, table: str, column: str) -> Period | None:

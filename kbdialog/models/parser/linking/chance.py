@@ -5,26 +5,29 @@ from itertools import pairwise
 
 from ....kb.text import FUNCTION_WORDS
 from .catalog import Entry
-from .links import HEADER_KINDS, Kind, Link, Word, overlaps, split_words
+from .links import HEADER_KINDS, Kind, Link, Word, is_year, overlaps, split_words
 
 _MANY_VALUES = 100
 _WEAK = (Kind.PART_OF_VALUE, Kind.NEAR_VALUE)
 _SHORTEST_INITIALS = 3  # in lower case
 _PRONOUNS = ("her", "his", "him", "hers", "ones", "whom", "whose")
 _BEFORE_AMOUNTS = frozenset(
-    "above after before below between in least most over since than top under until".split()
+    "above after before below between least most over since than top under until".split()
 )
 
 
 def without_chance_links(
     links: Sequence[Link], message: str, entries: Sequence[Entry]
 ) -> list[Link]:
-    large = {n for n, e in enumerate(entries) if e.matcher and len(e.matcher.values) > _MANY_VALUES}
+    large = {place for place, entry in enumerate(entries) if _is_large(entry)}
     if not large:
         return list(links)
     words = split_words(message)
     phrases = _phrases(links, words, entries)
     bounds = [word for before, word in pairwise(words) if before.text in _BEFORE_AMOUNTS]
+    bounds += [
+        word for before, word in pairwise(words) if before.text == "in" and is_year(word.text)
+    ]
     amounts = [each for each in links if each.kind == Kind.QUANTITY and overlaps(each, bounds)]
 
     def is_chance(link: Link) -> bool:
@@ -39,6 +42,10 @@ def without_chance_links(
     kept = [each for each in links if each.entry not in large or not is_chance(each)]
     named = {each[:3] for each in kept if each.kind <= Kind.NEAR_VALUE}
     return [each for each in kept if each.kind != Kind.NAME or each[:3] in named]
+
+
+def _is_large(entry: Entry) -> bool:
+    return bool(entry.ask or (entry.matcher and entry.matcher.size > _MANY_VALUES))
 
 
 def _phrases(links: Sequence[Link], words: Sequence[Word], entries: Sequence[Entry]) -> list[Link]:

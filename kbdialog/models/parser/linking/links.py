@@ -106,7 +106,7 @@ def _in_header_units(links: Sequence[Link], message: str, entries: Sequence[Entr
         for each in links
         if each.kind == Kind.QUANTITY and entries[each.entry].type in ("number", "duration")
         if (each.end + 1, each.entry) in headers
-        or (entries[each.entry].holds_years and _is_year(message[each.start : each.end]))
+        or (entries[each.entry].holds_years and is_year(message[each.start : each.end]))
     ]
 
 
@@ -117,7 +117,7 @@ def _years_in_words(message: str, entries: Sequence[Entry]) -> Iterator[Link]:
             yield from (Link(*found.span(), place, kind) for kind in kinds)
 
 
-def _is_year(text: str) -> bool:
+def is_year(text: str) -> bool:
     return len(text) == 4 and text[:2] in ("18", "19", "20") and text.isdecimal()
 
 
@@ -186,7 +186,7 @@ def _quantities(message: str, words: Sequence[Word], entries: Sequence[Entry]) -
         start = word.start - bool(word.start and is_money(message[word.start - 1]))
         for end in ends:
             text = message[start:end]
-            if _is_year(text) or read_date(text) or read_date(text, "MDY"):
+            if is_year(text) or read_date(text) or read_date(text, "MDY"):
                 marks.append((end, ("date", "datetime")))
             if read_time(text) or (end == word.end and word.text.endswith(("ing", "noon"))):
                 marks.append((end, ("time", "datetime")))

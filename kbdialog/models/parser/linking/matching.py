@@ -84,6 +84,10 @@ class Matcher:
         is_coded = len(letters) > 1 and all(len(letter) == 1 for letter in letters)
         return letters if is_coded and not {"a", "b"} <= letters.keys() else {}
 
+    @property
+    def size(self) -> int:
+        return len(self._by_key)
+
     def has_key(self, key: str) -> bool:
         return key in self._by_key or key in self._aliases
 
@@ -128,9 +132,13 @@ class Matcher:
         return Match("near", whole or near) if near else None
 
     def listing(self, value: str) -> list[str]:
-        """The values that list this one among others, as "Ada Stone, Bo Fenn" does."""
-        holders = self._holding([[word] for word in content_words(value)])
-        return [each for each in holders if each != value and value in _LISTED.split(each)]
+        """The values that list this one among others, as "Ada Stone, Bo Fenn" does.
+
+        Single words make no list: "N/A", "Washington, DC" and "Research and Development" are one.
+        """
+        holders = self._holding([[word] for word in content_words(value)]) if " " in value else []
+        lists = ((each, _LISTED.split(each)) for each in holders if each != value)
+        return [each for each, parts in lists if value in parts and all(" " in p for p in parts)]
 
     def qualified(self, phrase: str) -> str | None:
         """The value to which a comma adds a word or two that are not here: "Portland, OR"."""
