@@ -113,7 +113,7 @@ def test_centuries_and_a_unit_that_opens_a_header(text, column, values):
         ("Ada's pay", {"s"}, []),
         ("Ada's Place", {"Ada", "Place"}, ["Ada's Place"]),
         ("2019,2020", {"2019", "2020"}, ["2019", "2020"]),
-        ("over 2,019", {"2", ","}, ["2,019"]),
+        ("over 2,019", {"2", "019"}, ["2,019"]),
         ("the ones", {"the"}, []),
         ("over 4.5", {"4", "."}, ["4.5"]),
         ("the 90's", {"90", "s"}, ["90's"]),
