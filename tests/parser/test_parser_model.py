@@ -149,18 +149,27 @@ def test_calibration_finds_the_true_odds():
     assert fit_calibration(trials) == pytest.approx([0.5, -1], abs=0.12)
 
 
+def test_a_sign_of_trouble_can_only_lower_the_confidence():
+    trials = [Trial([0, lucky, 1 - lucky, 1], bool(lucky), False) for lucky in (0, 1) * 50]
+    _, of_lucky, of_unlucky, _ = fit_calibration(trials)
+    assert of_lucky == 0 and of_unlucky < -1
+
+
 def test_a_second_stage_goes_on_from_the_first(tiny_base, tmp_path, run, monkeypatch):
     whole = ParserCorpus.dev
     monkeypatch.setattr(ParserCorpus, "dev", lambda self: whole(self)[:8])
     (first := tmp_path / "first.toml").write_text(tiny_parser_toml(tiny_base))
     (second := tmp_path / "second.toml").write_text(idle_second_stage(first))
-    for recipe in (first, second):
+    hasty = idle_second_stage(first).replace("learning_rate = 0.0", "learning_rate = 0.1")
+    (undone := tmp_path / "undone.toml").write_text(f"optimizer.start_share = 1\n{hasty}")
+    for recipe in (first, second, undone):
         command = ("train", "--model", "parser", "--recipe", recipe, "--output")
         assert not run(*command, tmp_path / recipe.stem)[0]
-    alone, staged = (
-        TableParserForDialogue.from_pretrained(tmp_path / name) for name in ("first", "second")
+    alone, *staged = (
+        TableParserForDialogue.from_pretrained(tmp_path / name).state_dict()
+        for name in ("first", "second", "undone")
     )
-    torch.testing.assert_close(alone.state_dict(), staged.state_dict(), atol=1e-4, rtol=0)
+    torch.testing.assert_close([alone, alone], staged, atol=1e-4, rtol=0)
     card = (tmp_path / "second/README.md").read_text()
     assert " ran 4 steps" in card and "A second stage ran 2 steps" in card
     assert "| 8 | More of those" in card and not (tmp_path / "second/checkpoints").exists()

@@ -57,7 +57,7 @@ def linked(message, kinds, rows=FILMS):
     [
         (
             "hi, what is her rating",
-            {(w, "title") for w in ("her", "rating", "her rating")},
+            {(w, "title") for w in ("rating", "her rating")},
         ),
         ("hi, her best rating", set()),
         ("golden crown", {(words, "title") for words in ("golden", "crown", "golden crown")}),
@@ -173,6 +173,7 @@ GRADES = [
             ["at [Oak](School) or [East](League)? => check; or"],
             [["Onward"], ["Hail"], ["March On"]],
         ),
+        (SONGS, ["any [onwards](Song Name contains) => list"], [["Onward"]]),
         (GRADES, ["got an [A](Grades) => count"], [[1]]),
         (
             GRADES,

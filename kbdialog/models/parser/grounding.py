@@ -56,7 +56,7 @@ class Grounder:
             counts = [self._read(entry, phrase)[0] for phrase in phrases]
             yield Grounded(term.but(aggregate="count").where(operator, *counts))
         elif operator in ON_SPELLING:
-            parts = [term.where(operator, phrase) for phrase in phrases]
+            parts = [term.where(operator, _as_spelt(entry, phrase)) for phrase in phrases]
             is_any = len(parts) > 1 and operator != "lacks"
             yield from map(Grounded, [_any_of([(p,) for p in parts])] if is_any else parts)
         elif operator == "same":
@@ -189,6 +189,14 @@ class Grounder:
             return None
         self.guesses.append(Guess(typed=phrase, value=value))
         return [(entry.slot, [value])]
+
+
+def _as_spelt(entry: Entry, phrase: str) -> str:
+    """A plural is searched for in the singular, where only that is in the cells."""
+    singular = singularize(phrase)
+    match = singular != phrase and entry.matcher and entry.matcher.find(phrase)
+    cells = " ".join(match.values).lower() if match else ""
+    return singular if singular.lower() in cells and phrase.lower() not in cells else phrase
 
 
 def _any_of(options: Sequence[tuple[Condition, ...]]) -> Condition | AnyOf:

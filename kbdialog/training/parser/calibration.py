@@ -52,7 +52,10 @@ def share_right(trials: Sequence[Trial]) -> float:
 
 
 def fit_calibration(trials: Sequence[Trial]) -> list[float]:
-    """Logistic regression, drawn a little toward the network's own odds."""
+    """Logistic regression, drawn a little toward the network's own odds.
+
+    The signs of trouble, between the odds and the constant, may only lower a confidence.
+    """
     evidence = torch.tensor([trial.evidence for trial in trials], dtype=torch.float64)
     right = torch.tensor([trial.is_right for trial in trials], dtype=torch.float64)
     unit = torch.eye(evidence.shape[1], dtype=torch.float64)
@@ -61,4 +64,5 @@ def fit_calibration(trials: Sequence[Trial]) -> list[float]:
         p = (evidence @ weights).sigmoid()
         slope = evidence.T @ (p - right) + weights - unit[0]
         weights -= torch.linalg.solve((evidence.T * p * (1 - p)) @ evidence + unit, slope)
+    weights[1:-1].clamp_(max=0)
     return [round(weight, 4) for weight in weights.tolist()]

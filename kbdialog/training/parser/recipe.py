@@ -27,7 +27,7 @@ class ParserRecipe:
         known = {
             "model": field_names(TableParserConfig),
             "turns": parts,
-            "optimizer": ["new_learning_rate"],
+            "optimizer": ["new_learning_rate", "start_share"],
             "training": field_names(TrainingArguments),
         }
         settings = read_recipe("parser", name, None, default)
@@ -37,6 +37,11 @@ class ParserRecipe:
         for part in parts:
             check_number(settings["turns"], f"turns.{part}", name, whole=True, least=0)
         check_number(settings["optimizer"], "optimizer.new_learning_rate", name, least=0)
+        check_number(settings["optimizer"], "optimizer.start_share", name, least=0)
+        if settings["optimizer"].get("start_share", 0) > ("start" in settings):
+            raise InputError(
+                f"Recipe {name}: `optimizer.start_share` is at most 1, with a `start`."
+            )
         return cls(name, **settings)
 
     def config(self) -> TableParserConfig:

@@ -118,6 +118,14 @@ def _first_model(stage: _Stage) -> Any:
     return model
 
 
+@torch.no_grad()
+def _draw_back(model: Any, start: RunFolder, share: float) -> None:
+    """Move each weight that share of the way back to where the stage began."""
+    first = TableParserForDialogue.from_pretrained(start.path).state_dict()
+    for name, weight in model.named_parameters():
+        weight.lerp_(first[name].to(weight), share)
+
+
 def _train(stage: _Stage, arguments: Any, mark_as_begun: Callable[[], None], resume: bool) -> None:
     started, corpus = time.monotonic(), ParserCorpus(arguments.seed)
     recipe, folder = stage.recipe, stage.folder
@@ -149,6 +157,8 @@ def _train(stage: _Stage, arguments: Any, mark_as_begun: Callable[[], None], res
         raise KeyboardInterrupt
     model = trainer.accelerator.unwrap_model(model, keep_fp32_wrapper=False).eval()
     if arguments.should_save:
+        if stage.start:
+            _draw_back(model, stage.start, recipe.optimizer.get("start_share", 0))
         trials = run_trials(model, dev)
         model.config.calibration = fit_calibration(trials)
         result = run_result(trainer, time.monotonic() - started, checkpoint)

@@ -35,6 +35,8 @@ def without_chance_links(
         typed, is_code = message[link.start : link.end], entries[link.entry].type == "identifier"
         if is_code and link.kind <= Kind.NAME and typed.isdecimal() and overlaps(link, amounts):
             return True
+        if link.kind <= Kind.NAME and typed in _PRONOUNS:
+            return True
         if link.kind not in _WEAK or any(e.entry == link.entry and _is_sure(e) for e in beside):
             return False
         return _is_plain(typed) or any(_explains(each, link) for each in beside)
@@ -66,10 +68,10 @@ def _is_sure(link: Link) -> bool:
 
 
 def _is_plain(typed: str) -> bool:
-    """Such as "her", "whos" or "hi"."""
+    """Such as "whos" or "hi"."""
     word = typed.lower()
     is_short = len(word) < _SHORTEST_INITIALS and typed.islower()
-    return is_short or typed in _PRONOUNS or word.removesuffix("s") in FUNCTION_WORDS
+    return is_short or word.removesuffix("s") in FUNCTION_WORDS
 
 
 def _explains(other: Link, weak: Link) -> bool:
