@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from test_parser_linking import STAFF, converse
 
+from kbdialog import KnowledgeBase
 from kbdialog.data.frames import OPERATORS, Slot
 from kbdialog.data.notation import read_frame
 from kbdialog.engine.engine import Engine
@@ -151,6 +152,18 @@ SONGS = [
         "March On|Ash|East|Cy Marsh",
     )
 ]
+PEOPLE = [
+    dict(zip(["Name", "Sex", "Size", "Born"], row.split("|"), strict=True))
+    for row in (
+        "Ada|Female|M|France",
+        "Bo|Male|XL|Paris, France",
+        "Cy|Female|M|Lyon, France",
+        "Di|Female|XL|Paris, Texas",
+    )
+]
+PEOPLE = KnowledgeBase.from_records(
+    PEOPLE, settings={"tables": {"table": {"columns": {"Born": {"type": "name"}}}}}
+)
 GRADES = [
     {"Name": f"Place {n}", "Grades": grade, "Perks": perks}
     for n, (grade, perks) in enumerate(
@@ -174,6 +187,14 @@ GRADES = [
             [["Onward"], ["Hail"], ["March On"]],
         ),
         (SONGS, ["any [onwards](Song Name contains) => list"], [["Onward"]]),
+        (PEOPLE, ["born in [France](Born) => count"], [[3]]),
+        (PEOPLE, ["born in [Paris, France](Born) => count"], [[1]]),
+        (PEOPLE, ["born in [Paris](Born) => count"], [[2]]),
+        (PEOPLE, ["[women](Sex) => count"], [[3]]),
+        (PEOPLE, ["[men](Sex) => count"], [[1]]),
+        (PEOPLE, ["[men](Size) => count"], "no_match"),
+        (PEOPLE, ["is [Ada](Name) [M](Size) => check", "is [Bo](Name) => check"], [["Bo", "XL"]]),
+        (STAFF, ["[10](Joined between) to [20 March 2025](Joined between) => count"], [[1]]),
         (GRADES, ["got an [A](Grades) => count"], [[1]]),
         (
             GRADES,

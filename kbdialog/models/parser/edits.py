@@ -42,6 +42,11 @@ def edits_of(frame: Frame, grounder: Grounder, state: State) -> list[Edit]:
     is_open = state.query and state.query.one and state.query.table == frame.table
     if is_open and _only_names(frame, grounder.catalog):  # it answers "which do you mean?"
         frame = replace(frame, context="keep", request="same", select=[])
+    is_bare = frame.request == "check" and _only_names(
+        replace(frame, request="new"), grounder.catalog
+    )
+    if is_bare and not frame.refer and state.query and state.query.check:  # "did Bo?"
+        frame = replace(frame, context="keep", request="same")
     return _Builder(frame, grounder, state).edits()
 
 

@@ -13,7 +13,7 @@ from ...engine.query import MAX_ITEMS, MAX_OPTIONS, AnyOf, Condition, Query, Ter
 from ...engine.refusals import Declined
 from ...engine.state import Guess
 from ...kb.settings import VALUE_TYPES
-from ...kb.text import FUNCTION_WORDS
+from ...kb.text import FUNCTION_WORDS, search_key
 from .linking.catalog import Catalog, Entry
 from .linking.matching import Match
 from .linking.meanings import Meanings
@@ -24,6 +24,7 @@ from .linking.words import stem, words_of
 _RANGE = re.compile(r"(.+?) ?(?:-|–|\bto\b|\band\b) ?(.+)")
 _RANGE_ENDS = {"<": 0, ">=": 0, ">": 1, "<=": 1}
 _TRAILING_UNIT = re.compile(r"(?<=\d) ?[^\W\d]+$")
+_DAY = re.compile(r"(?:the )?[0-3]?\d(?:st|nd|rd|th)?(?= |$)")
 _QUOTES = "\"“”‘’'"
 
 
@@ -94,6 +95,8 @@ class Grounder:
             raise Declined("needs_value", term=term)
         first, last = from_edge(phrases[0], ">")[0], from_edge(phrases[1], "<")[0]
         is_moment = entry.type in ("date", "datetime")
+        if is_moment and _DAY.fullmatch(first) and (day := _DAY.match(last)):  # "10 to 20 May"
+            first += last[day.end() :]
         high = self._read(entry, last)[-1]
         # The first end may share the last one's unit or year: "5 to 9k", "May to June 2023".
         shared = re.search(r" \d{4}$", last) if is_moment else _TRAILING_UNIT.search(last)
@@ -173,10 +176,11 @@ class Grounder:
         rest = " ".join(word for word in words_of(phrase) if stem(word) not in known)
         is_trimmed = rest and len(rest.split()) < len(words_of(phrase))
         match = matcher.find(phrase) or (matcher.find(rest) if is_trimmed else None)
-        is_listing = not entry.is_naming and singularize(entry.label) != entry.label  # "authors"
-        if match and match.kind != "part" and is_listing and len(match.values) == 1:
-            return match._replace(values=[*match.values, *matcher.listing(match.values[0])])
-        return match
+        if not match or match.kind == "part" or entry.is_naming or len(match.values) > 1:
+            return match
+        [value], is_listing = match.values, singularize(entry.label) != entry.label  # "authors"
+        holders = [*matcher.with_part(search_key(value)), *(matcher.listing(value) * is_listing)]
+        return match._replace(values=list(dict.fromkeys([value, *holders])))
 
     def _guessed(self, entry: Entry, phrase: str) -> list[tuple[Slot, Sequence[str]]] | None:
         """Never of a row's name, where a near miss is somebody else."""

@@ -138,7 +138,10 @@ def _values(message: str, words: Sequence[Word], catalog: Catalog) -> Iterator[L
     for place, entry in enumerate(catalog.entries):
         matcher = entry.matcher_for([message[slice(*span)] for span in phrases])
         for span, keys in phrases.items() if matcher else ():
-            if any(map(matcher.has_key, keys)):  # type: ignore[union-attr]
+            if matcher and any(
+                matcher.has_key(key) or (not entry.is_naming and matcher.with_part(key))
+                for key in keys
+            ):
                 yield Link(*span, place, Kind.VALUE)
 
 

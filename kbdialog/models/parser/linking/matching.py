@@ -19,6 +19,12 @@ _MOST_SEARCHED = 50  # of the values that hold two words
 _ADJECTIVE_ENDS = ("an", "ian", "ese", "ish", "i")
 _PLACE_ENDS = ("", "a", "e", "o", "y", "ia", "en", "ey")
 _LISTED = re.compile(r",? (?:and|&) | ?[,;/|] ?")
+_SAMPLED_VALUES = 200
+# The encoder cannot settle these: to it, "female" is nearer to "male" than to "women".
+_SEXES = (
+    frozenset("f w female females woman women womens lady ladies girl girls".split()),
+    frozenset("m male males man men mens gentleman gentlemen guy guys boy boys".split()),
+)
 Spellings = Mapping[str, Sequence[str]]
 
 
@@ -84,6 +90,18 @@ class Matcher:
         is_coded = len(letters) > 1 and all(len(letter) == 1 for letter in letters)
         return letters if is_coded and not {"a", "b"} <= letters.keys() else {}
 
+    @cached_property
+    def _by_part(self) -> dict[str, list[str]]:
+        """Empty unless most values have parts, as "Paris, France" has."""
+        sample, found = self.values[:_SAMPLED_VALUES], dict[str, list[str]]()
+        for value in self.values if 2 * sum(", " in each for each in sample) > len(sample) else ():
+            for key in filter(None, dict.fromkeys(map(search_key, value.split(", ")))):
+                found.setdefault(key, []).append(value)
+        return found
+
+    def with_part(self, key: str) -> list[str]:
+        return self._by_part.get(key, [])
+
     @property
     def size(self) -> int:
         return len(self._by_key)
@@ -111,7 +129,8 @@ class Matcher:
         return any(pair in pairwise(map(stem, content_words(value))) for value in values)
 
     def is_near(self, word: str) -> bool:
-        return bool(self._corrections(word) or word in self._by_initials or self._places(word))
+        is_short = word in self._by_initials
+        return bool(self._corrections(word) or is_short or self._places(word) or self._of_sex(word))
 
     def find(self, phrase: str) -> Match | None:
         key = search_key(phrase)
@@ -125,6 +144,8 @@ class Matcher:
         if found := self._holding([[word] for word in words]):
             whole = [value for value in found if len(content_words(value)) == len(words)]
             return Match("whole", whole) if whole else Match("part", found)
+        if found := self._of_sex(key):
+            return Match("near", found)
         corrected = [[word] if self.has_stem(word) else self._corrections(word) for word in words]
         near = self._holding(corrected) or self._abbreviated(phrase, key, words)
         near = near or self._places(key)
@@ -167,6 +188,14 @@ class Matcher:
             for form in {word, word.removesuffix("s")}
             for found in process.extract(form, known, scorer=OSA.distance, score_cutoff=slips)
         ]
+
+    def _of_sex(self, key: str) -> list[str]:
+        """Only where the column has both, since M may be a size."""
+        if len(key) < 2 or not any(key in words for words in _SEXES):
+            return []
+        found = {s: [v for word in sorted(s) for v in self._by_key.get(word, ())] for s in _SEXES}
+        own = next(values for words, values in found.items() if key in words)
+        return own if all(found.values()) and len(own) == 1 else []
 
     def _places(self, key: str) -> list[str]:
         """The one place that an adjective is made from, as "Canadian" is from Canada."""
