@@ -175,7 +175,7 @@ def test_a_second_stage_goes_on_from_the_first(tiny_base, tmp_path, run, monkeyp
     assert "| 8 | More of those" in card and not (tmp_path / "second/checkpoints").exists()
 
     second.write_text(f"start = {str(second)!r}")
-    assert "no `start` of its own" in run(*command, tmp_path / "loop")[2]
+    assert "no `start` of its own" in run(*command[:-2], second, "--output", tmp_path / "c")[2]
 
 
 @pytest.mark.parametrize("base", ["", 'base = "default"'])

@@ -78,6 +78,7 @@ def test_it_answers_alike_from_a_state_and_by_replaying(bot, messages, rows):
         "book me in for Friday",
         "what's the capital of Peru?",
         "bakery " * 200,
+        pytest.param(f"list the bakeries {'0' * 3000}", id="one long word"),
     ],
 )
 def test_it_does_not_answer_what_the_table_cannot(bot, message):

@@ -16,7 +16,7 @@ from .labels import CHOICES, PICKS, TAGS
 # The ways in which one decision may go: each with its probability, a frame's field and its value.
 Options = list[tuple[float, str, Any]]
 _MOST_FRAMES, _MOST_OPTIONS, _LEAST_SHARE = 12, 3, 0.01
-_NUMBER = re.compile(r"\b\d{1,3}(?:,\d{3})+\b(?:\.\d+)?|\d+(?:\.\d+)+|\d+['’]s\b")
+_NUMBER = re.compile(r"\b\d{1,3}(?:,\d{3})+\b(?:\.\d+)?|(?<!\d)\d+(?:(?:\.\d+)+|['’]s\b)")
 _POSSESSIVE = re.compile(r"(?<=[^\W\d])['’]s\b|(?<=s)['’](?!\w)", re.IGNORECASE)
 _GAP = re.compile(r"(?:['’]s?)?\s*", re.IGNORECASE)  # between two words of one value
 

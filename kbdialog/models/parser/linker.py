@@ -15,6 +15,8 @@ from .linking.links import Link, link
 from .linking.meanings import Meanings
 from .pieces import Pieces
 
+_MOST_CHARACTERS = 16  # for each token
+
 
 class Linked(NamedTuple):
     message: str
@@ -36,7 +38,9 @@ class Linker:
         return self.meanings.encoder.state_dict(prefix="encoder.")
 
     def fits(self, message: str) -> bool:
-        return len(self.pieces(message)) - 2 <= self.config.max_message_length
+        """A word of any length can be one unknown token, so characters are counted too."""
+        most = self.config.max_message_length
+        return len(message) <= most * _MOST_CHARACTERS and len(self.pieces(message)) - 2 <= most
 
     def link(self, message: str, catalog: Catalog, state: State) -> Linked:
         catalog = as_called_in(message, spaced(catalog, self.pieces.is_word))
