@@ -16,18 +16,21 @@ from kbdialog.models.parser.linking.matching import Matcher
 from kbdialog.models.parser.linking.quantities import read_quantity
 from kbdialog.models.parser.readings import Interpreter
 
+
+def rows_of(header, *rows):
+    return [dict(zip(header, row.split("|"), strict=True)) for row in rows]
+
+
 NOW = datetime(2025, 6, 18)  # a Wednesday
 SHOPS = Path(__file__).parents[2] / "examples/shops.csv"
 HEADER = ["First Name", "Last Name", "Pay", "shift_mins", "Starts", "Joined", "Skills"]
-STAFF = [
-    dict(zip(HEADER, row.split("|"), strict=True))
-    for row in (
-        "Ada|Stone|$40,000|90|14:00|2024-09-03|welding, paint",
-        "Ada|Marsh|$52,000|240|17:30|2025-03-14|paint, sales",
-        "Bo|Stone|$61,000|120|15:00|2025-06-16|sales, welding",
-        "Cy|Fenn|$45,000|180|16:00|2024-12-01|welding, paint, sales",
-    )
-]
+STAFF = rows_of(
+    HEADER,
+    "Ada|Stone|$40,000|90|14:00|2024-09-03|welding, paint",
+    "Ada|Marsh|$52,000|240|17:30|2025-03-14|paint, sales",
+    "Bo|Stone|$61,000|120|15:00|2025-06-16|sales, welding",
+    "Cy|Fenn|$45,000|180|16:00|2024-12-01|welding, paint, sales",
+)
 VALUES = [
     "AB",
     "AB-",
@@ -247,15 +250,13 @@ def test_a_preposition_links_only_to_headers_that_hold_it():
     assert linked == {"from_city"}
 
 
-READINGS = [
-    dict(zip(["Day", "Rain", "Sky", "knots per hour"], row.split("|"), strict=True))
-    for row in (
-        "2011-12-30|0|clear|3",
-        "2012-01-02|4.5|NA|",
-        "2012-03-01|0||0",
-        "2012-03-02|1|fog|2",
-    )
-]
+READINGS = rows_of(
+    ["Day", "Rain", "Sky", "knots per hour"],
+    "2011-12-30|0|clear|3",
+    "2012-01-02|4.5|NA|",
+    "2012-03-01|0||0",
+    "2012-03-02|1|fog|2",
+)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from test_parser_linking import STAFF, converse
+from test_parser_linking import STAFF, converse, rows_of
 
 from kbdialog import KnowledgeBase
 from kbdialog.data.frames import OPERATORS, Slot
@@ -143,24 +143,20 @@ def decoded(tiny_parser, message, marked, operator):
     return list(map(frame.words, frame.mentions))
 
 
-SONGS = [
-    dict(zip(["Song Name", "School", "League", "Writers"], row.split("|"), strict=True))
-    for row in (
-        "Onward|Elm|East|Ada Stone",
-        "Rally|Elm's|West|Bo Fenn and Ada Stone",
-        "Hail|Oak|West|Ada Stoner",
-        "March On|Ash|East|Cy Marsh",
-    )
-]
-PEOPLE = [
-    dict(zip(["Name", "Sex", "Size", "Born"], row.split("|"), strict=True))
-    for row in (
-        "Ada|Female|M|France",
-        "Bo|Male|XL|Paris, France",
-        "Cy|Female|M|Lyon, France",
-        "Di|Female|XL|Paris, Texas",
-    )
-]
+SONGS = rows_of(
+    ["Song Name", "School", "League", "Writers"],
+    "Onward|Elm|East|Ada Stone",
+    "Rally|Elm's|West|Bo Fenn and Ada Stone",
+    "Hail|Oak|West|Ada Stoner",
+    "March On|Ash|East|Cy Marsh",
+)
+PEOPLE = rows_of(
+    ["Name", "Sex", "Size", "Born"],
+    "Ada|Female|M|France",
+    "Bo|Male|XL|Paris, France",
+    "Cy|Female|M|Lyon, France",
+    "Di|Female|XL|Paris, Texas",
+)
 PEOPLE = KnowledgeBase.from_records(
     PEOPLE, settings={"tables": {"table": {"columns": {"Born": {"type": "name"}}}}}
 )

@@ -24,20 +24,23 @@ def without_chance_links(
         return list(links)
     words = split_words(message)
     phrases = _phrases(links, words, entries)
-    bounds = [word for before, word in pairwise(words) if before.text in _BEFORE_AMOUNTS]
-    bounds += [
-        word for before, word in pairwise(words) if before.text == "in" and is_year(word.text)
+    bounds = [
+        word
+        for before, word in pairwise(words)
+        if before.text in _BEFORE_AMOUNTS or (before.text == "in" and is_year(word.text))
     ]
     amounts = [each for each in links if each.kind == Kind.QUANTITY and overlaps(each, bounds)]
 
     def is_chance(link: Link) -> bool:
-        beside = [each for each in (*links, *phrases) if overlaps(each, [link])]
         typed, is_code = message[link.start : link.end], entries[link.entry].type == "identifier"
         if is_code and link.kind <= Kind.NAME and typed.isdecimal() and overlaps(link, amounts):
             return True
         if link.kind <= Kind.NAME and typed in _PRONOUNS:
             return True
-        if link.kind not in _WEAK or any(e.entry == link.entry and _is_sure(e) for e in beside):
+        if link.kind not in _WEAK:
+            return False
+        beside = [each for each in (*links, *phrases) if overlaps(each, [link])]
+        if any(each.entry == link.entry and _is_sure(each) for each in beside):
             return False
         return _is_plain(typed) or any(_explains(each, link) for each in beside)
 
